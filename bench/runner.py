@@ -114,5 +114,5 @@ def _recording_errors(row: Row, contender: Contender) -> Iterator[None]:
         yield
     except UnsupportedError:
         pass
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         row["errors"].append(f"{contender.name} raised {error!r}")
