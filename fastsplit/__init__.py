@@ -1,0 +1,20 @@
+"""Exact decision-tree split search."""
+
+from ._inputs import MAX_ROWS
+from .binning import bin_edges
+from .candidates import Candidates, candidate_splits
+from .growing import grow_tree
+from .split import Split, best_split, best_threshold
+from .tree import Tree
+
+__all__ = [
+    "MAX_ROWS",
+    "Candidates",
+    "Split",
+    "Tree",
+    "best_split",
+    "best_threshold",
+    "bin_edges",
+    "candidate_splits",
+    "grow_tree",
+]

@@ -1,0 +1,65 @@
+"""Which columns are categorical, and their values as codes."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ._inputs import Names, factorize, is_frame
+from ._targets import ABSOLUTE_ERROR, Targets
+
+
+def find_categorical(option: Any, data: Any, names: Names, n_columns: int) -> list[int]:
+    """`option` holds indices, names or a mask, or is "from_dtype"."""
+    if isinstance(option, str) and option == "from_dtype":
+        dtypes = list(data.dtypes) if is_frame(data) else [getattr(data, "dtype", "")] * n_columns
+        return [j for j, dtype in enumerate(dtypes) if _holds_categories(dtype)]
+    if isinstance(option, str) or not hasattr(option, "__len__"):
+        raise TypeError(
+            "categorical_features must be a list of column indices or names, a boolean mask or"
+            f" 'from_dtype', not {option!r}"
+        )
+    entries = list(option)
+    if entries and all(isinstance(entry, bool | np.bool_) for entry in entries):
+        if len(entries) != n_columns:
+            raise ValueError(f"categorical_features as a mask must have {n_columns} entries")
+        return np.flatnonzero(entries).tolist()
+    return sorted({_find_column(entry, names, n_columns) for entry in entries})
+
+
+def _holds_categories(dtype: Any) -> bool:
+    words = ("categor", "enum", "str", "object", "dictionary", "large_string")
+    return getattr(dtype, "kind", "?") in "UST" or str(dtype).lower().startswith(words)
+
+
+def _find_column(entry: Any, names: Names, n_columns: int) -> int:
+    if isinstance(entry, Integral):
+        if 0 <= int(entry) < n_columns:
+            return int(entry)
+    elif names is not None and entry in names:
+        return names.index(entry)
+    raise ValueError(f"categorical_features names {entry!r}, which is not a column")
+
+
+def check_orderable(targets: Targets) -> None:
+    """Ordering categories by their mean finds the best subset only in these cases."""
+    if targets.criterion == ABSOLUTE_ERROR:
+        raise ValueError("categorical_features cannot be used with criterion='absolute_error'")
+    if targets.n_outputs > 1:
+        raise ValueError("categorical_features cannot be used with several outputs in y")
+    if not targets.has_one_mean():
+        raise ValueError("categorical_features cannot be used with more than two classes in y")
+
+
+def codes_in(label: str, column: np.ndarray, categories: np.ndarray) -> np.ndarray:
+    """Each row's index among known categories, as a float; NaN if missing or unseen."""
+    distinct, codes = factorize(label, column)
+    known = {category: code for code, category in enumerate(plain(categories))}
+    recode = np.array([known.get(value, math.nan) for value in plain(distinct)] + [math.nan])
+    return recode[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+
+
+def plain(values: np.ndarray) -> list[Any]:
+    """Python's own scalars, but for times, whose unit they would lose."""
+    return list(values) if values.dtype.kind in "mM" else values.tolist()

@@ -1,0 +1,89 @@
+"""Run the kernel's grower, on several threads where the tree cannot depend on it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ._kernel.grow import Grower
+from ._kernel.table import Table
+from ._rules import TIE_RULES, Rules
+from ._targets import Targets
+from ._threads import Team
+
+_LEAST_SHARED_CELLS = 50_000
+
+
+class Grown(NamedTuple):
+    """A tree whose thresholds are yet to be placed: see `Grower.take`."""
+
+    nodes: np.ndarray
+    upper: np.ndarray
+    values: np.ndarray
+    exceptions: np.ndarray
+    depth: int
+
+
+def grow(
+    table: Table,
+    targets: Targets,
+    rules: Rules,
+    team: Team | None = None,
+    leaves: np.ndarray | None = None,
+) -> Grown:
+    """If given, `leaves` (int32) receives the leaf of each row that has weight."""
+    grower = Grower(table, targets, rules, team)
+    # Random draws carry over from node to node, and so tie the subtrees to one order.
+    draws = rules.tie_rule == TIE_RULES["random"] or rules.max_features < table.n_columns
+    if team is None or draws or table.n_rows * table.n_columns < _LEAST_SHARED_CELLS:
+        grower.grow()
+        grown = Grown(*grower.take())
+    else:
+
+        def grow_subtree(index: int) -> Grown:
+            helper = Grower(table, targets, rules, team, None, grower)
+            helper.grow_deferred(grower, index)
+            return Grown(*helper.take())
+
+        stubs = grower.grow(table.n_rows // (4 * team.n_threads))
+        top = Grown(*grower.take())
+        largest_first = np.argsort(-top.nodes["n_node_samples"][stubs]).tolist()
+        subtrees = dict(zip(largest_first, team.map(grow_subtree, largest_first), strict=True))
+        grown = _graft(top, stubs, subtrees) if stubs else top
+    if leaves is not None:
+        grower.label_rows(grown.nodes, leaves)
+    if targets.weight_exponent:
+        weights = grown.nodes["weighted_n_node_samples"]
+        with np.errstate(over="ignore"):
+            np.ldexp(weights, targets.weight_exponent, out=weights)
+    if len(grown.exceptions):
+        # Best-first growth searches some nodes that it never splits.
+        is_split = grown.nodes["left_child"][grown.exceptions >> 32] >= 0
+        grown = grown._replace(exceptions=np.sort(grown.exceptions[is_split]))
+    return grown
+
+
+def _graft(top: Grown, stubs: list[int], subtrees: dict[int, Grown]) -> Grown:
+    """Put each subtree in its stub's place, keeping the nodes in preorder."""
+    sizes = np.ones(len(top.nodes), np.int64)
+    sizes[stubs] = [len(subtrees[index].nodes) for index in range(len(stubs))]
+    ids = np.cumsum(sizes) - sizes
+    n_nodes = int(sizes.sum())
+    nodes = np.empty(n_nodes, top.nodes.dtype)
+    upper, values = np.empty(n_nodes), np.empty((n_nodes, *top.values.shape[1:]))
+    for side in ("left_child", "right_child"):
+        top.nodes[side] = np.where(top.nodes[side] < 0, -1, ids[top.nodes[side]])
+    nodes[ids], upper[ids], values[ids] = top.nodes, top.upper, top.values
+    exceptions = [ids[top.exceptions >> 32] << 32 | top.exceptions & 0xFFFFFFFF]
+    depth = top.depth
+    raw = np.dtype((np.void, nodes.itemsize))  # copies whole records, not field by field
+    for index, stub in enumerate(stubs):
+        subtree = subtrees.pop(index)
+        for side in ("left_child", "right_child"):
+            children = subtree.nodes[side]
+            children += ids[stub] * (children >= 0)
+        place = slice(ids[stub], ids[stub] + sizes[stub])
+        nodes.view(raw)[place] = subtree.nodes.view(raw)
+        upper[place], values[place] = subtree.upper, subtree.values
+        exceptions.append(subtree.exceptions + (ids[stub] << 32))
+        depth = max(depth, subtree.depth)
+    return Grown(nodes, upper, values, np.concatenate(exceptions), depth)

@@ -1,0 +1,1 @@
+"""The compiled half of fastsplit. docs/architecture.md is the map."""

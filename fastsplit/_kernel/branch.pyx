@@ -1,0 +1,54 @@
+"""Make the children of a partitioned node, and hand them what saves them work."""
+from libc.math cimport INFINITY, isfinite
+from libc.stdint cimport uint32_t
+
+from .common cimport PAIR
+from .criteria cimport pair_value
+from .features cimport searches_all
+from .feeds cimport partition_lists
+from .search cimport is_tiny, worth_keeping
+from .state cimport DESTINATIONS
+from .totals cimport pass_on_totals, release_totals
+
+
+cdef int make_children(
+    State s, Node* node, const Cut* cut, Py_ssize_t n_left, Node* left, Node* right
+) except -1 nogil:
+    cdef Node* smaller = left if 2 * n_left <= s.n else right
+    cdef Node* larger = right if 2 * n_left <= s.n else left
+    cdef double middle
+    left[0] = node[0]
+    left.depth += 1
+    left.totals = NULL
+    left.mean_guess = INFINITY
+    # Known constants are a stack, which only depth-first growth keeps valid.
+    left.n_constant = s.n_constant if s.depth_first else 0
+    right[0] = left[0]
+    left.end = right.start = node.start + n_left
+    left.is_left, right.is_left = True, False
+    if s.constrained and s.monotonic[cut.feature] != 0:
+        middle = min(max(cut.middle, node.lowest_value), node.highest_value)
+        if s.monotonic[cut.feature] > 0:
+            left.highest_value = right.lowest_value = middle
+        else:
+            left.lowest_value = right.highest_value = middle
+    if s.frame.accumulator == PAIR and not s.classifies and s.n > 4:
+        left.mean_guess = rounded(s, pair_value(s, cut.left.weight, cut.left.amount))
+        right.mean_guess = rounded(
+            s, pair_value(s, s.total.weight - cut.left.weight, s.total.amount - cut.left.amount)
+        )
+    if left.depth >= s.max_depth or is_tiny(s, larger.end - larger.start):
+        return 0
+    if node.presorted:
+        partition_lists(s, node, <const uint32_t*>s.scratch[<int>DESTINATIONS].data)
+    elif node.totals != NULL and searches_all(s) and worth_keeping(s, larger):
+        pass_on_totals(s, node, smaller, larger)
+        if not worth_keeping(s, smaller):
+            release_totals(s, smaller)
+    return 0
+
+
+cdef inline double rounded(State s, double mean) noexcept nogil:
+    """Few bits make sums of whole numbers exact, and hide how the mean was computed."""
+    cdef double big = (s.outputs[0].highest - s.outputs[0].lowest) * 2.0 ** 40
+    return (mean + big) - big if isfinite(mean + big) else INFINITY

@@ -1,0 +1,30 @@
+# Growable buffers that need no GIL until memory runs out.
+from cpython.exc cimport PyErr_NoMemory
+from libc.stdlib cimport realloc
+
+cdef extern from "platform.h":
+    void ask_huge_pages "fastsplit_ask_huge_pages"(void* data, size_t size) nogil
+
+cdef struct Buffer:
+    void* data
+    size_t size
+
+
+cdef inline int raise_memory_error() except -1 with gil:
+    PyErr_NoMemory()
+
+
+cdef inline void* reserve(Buffer* buffer, size_t size) except NULL nogil:
+    """Return the buffer's data, with room for `size` bytes and its contents kept."""
+    cdef void* data
+    if size >= buffer.size:
+        size = max(size + 64, 2 * buffer.size)
+        data = realloc(buffer.data, size)
+        if data == NULL:
+            raise_memory_error()
+        # Page faults otherwise take a third of the time of a pass over fresh memory.
+        if size >= 1 << 22:
+            ask_huge_pages(data, size)
+        buffer.data = data
+        buffer.size = size
+    return buffer.data

@@ -1,0 +1,23 @@
+/* What Cython cannot say: one compiler attribute and one system hint. */
+#ifndef FASTSPLIT_PLATFORM_H
+#define FASTSPLIT_PLATFORM_H
+#include <stdint.h>
+#include <stdlib.h>
+
+/* A second copy of a function for AVX2, picked at load time. That needs glibc's ifunc. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define FASTSPLIT_VECTORISED __attribute__((target_clones("avx2", "default"), flatten))
+#else
+#define FASTSPLIT_VECTORISED
+#endif
+
+#ifdef __linux__
+#include <sys/mman.h>
+/* Whole pages, so that the mapping stays in one piece and realloc can move it without a copy. */
+#define fastsplit_ask_huge_pages(data, size) \
+    madvise((void *)((uintptr_t)(data) & ~(uintptr_t)4095), \
+            (size) + ((uintptr_t)(data) & 4095), MADV_HUGEPAGE)
+#else
+#define fastsplit_ask_huge_pages(data, size) ((void)0)
+#endif
+#endif

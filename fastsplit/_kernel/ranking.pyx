@@ -1,0 +1,296 @@
+"""Turn one column into ranks: by hashing if it has few values, else by one sort."""
+cimport cython
+from libc.math cimport isfinite
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
+
+from .common cimport bit_length, make_key, rank_of, rank_t, slot_of, vectorised
+from .memory cimport reserve
+from .sorting cimport insertion_sort
+from .table cimport FLOAT32, FLOAT64, INTEGER
+
+import numpy as np
+
+ctypedef fused value_t:
+    float
+    double
+    int64_t
+
+cdef enum:
+    FEW = 32  # up to here, calling NumPy costs more than the sort
+    MOST_HASHED = 8192
+    N_SAMPLED = 1024
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class Ranker:
+    """Scratch space for one thread."""
+
+    def __dealloc__(self):
+        free(self.hashing.data)
+
+    cdef int rank(self, Column* column, Py_ssize_t n_rows, bint wide, bint coarse) except -1:
+        coarse = coarse and not column.categorical
+        with nogil:
+            if column.kind == FLOAT32:
+                rank_column(self, column, <const float*>column.values, n_rows, wide, coarse)
+            elif column.kind == FLOAT64:
+                rank_column(self, column, <const double*>column.values, n_rows, wide, coarse)
+            else:
+                rank_column(self, column, <const int64_t*>column.values, n_rows, wide, coarse)
+        return 0
+
+
+cdef int reserve_packed(Ranker ranker, Py_ssize_t n) except -1 with gil:
+    if ranker._array is None or ranker._view.shape[0] < n:
+        ranker._array = np.empty(n, np.uint64)
+        ranker._view = ranker._array
+    ranker.packed = &ranker._view[0]
+    return 0
+
+
+cdef int sort_with_numpy(Ranker ranker, Py_ssize_t start, Py_ssize_t end) except -1 with gil:
+    ranker._array[start:end].sort()
+    return 0
+
+
+cdef inline int sort_packed(Ranker ranker, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
+    if end - start > FEW:
+        return sort_with_numpy(ranker, start, end)
+    insertion_sort(ranker.packed + start, end - start)
+    return 0
+
+
+cdef inline value_t read(const value_t* values, Py_ssize_t stride, Py_ssize_t row) noexcept nogil:
+    return (<const value_t*>(<const char*>values + row * stride))[0]
+
+
+cdef inline uint64_t ordinal(value_t value) noexcept nogil:
+    """An integer in the order of the values: one for both zeros, and 0 for NaN and NaT."""
+    cdef uint32_t short_bits
+    cdef uint64_t bits
+    if value_t is int64_t:
+        return <uint64_t>value ^ (<uint64_t>1 << 63)
+    elif value_t is float:
+        value += <float>0
+        memcpy(&short_bits, &value, 4)
+        short_bits ^= <uint32_t>-<int>(short_bits >> 31) | (<uint32_t>1 << 31)
+        return short_bits & (0U - <uint32_t>(value == value))
+    else:
+        value += 0.0
+        memcpy(&bits, &value, 8)
+        bits ^= (0ULL - (bits >> 63)) | (<uint64_t>1 << 63)
+        return bits & (0ULL - <uint64_t>(value == value))
+
+
+cdef int rank_column(
+    Ranker ranker, Column* column, const value_t* values, Py_ssize_t n, bint wide, bint coarse
+) except -1 nogil:
+    cdef Py_ssize_t most = min(n // 4, 256 if coarse else MOST_HASHED)
+    if not (n > FEW and rank_by_hashing(ranker, column, values, n, most, wide)):
+        if coarse and rank_coarsely(ranker, column, values, n):
+            return 0
+        sort_rows(ranker, column, values, NULL, n)
+        set_width(column, wide)
+        if column.width == 1:
+            scatter(ranker.packed, n, <uint8_t*>column.ranks, column.row_of_rank)
+        elif column.width == 2:
+            scatter(ranker.packed, n, <uint16_t*>column.ranks, column.row_of_rank)
+        else:
+            scatter(ranker.packed, n, <uint32_t*>column.ranks, column.row_of_rank)
+    column.has_missing = (
+        column.kind != INTEGER and ordinal(read(values, column.stride, column.row_of_rank[0])) == 0
+    )
+    return 0
+
+
+cdef inline void set_width(Column* column, bint wide) noexcept nogil:
+    column.width = 4 if wide or column.n_ranks > 1 << 16 else 2 if column.n_ranks > 1 << 8 else 1
+
+
+cdef void scatter(
+    const uint64_t* keys, Py_ssize_t n, rank_t* ranks, uint32_t* row_of_rank
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        ranks[slot_of(keys[i])] = <rank_t>rank_of(keys[i])
+        row_of_rank[rank_of(keys[i])] = slot_of(keys[i])
+
+
+cdef int sort_rows(
+    Ranker ranker, Column* column, const value_t* values, const uint32_t* rows, Py_ssize_t n
+) except -1 nogil:
+    """Leave sorted keys (rank, index into `rows`) in `ranker.packed`. NULL means all rows.
+
+    Sorting plain integers is three times faster than an argsort, so a value's leading bits
+    share one word with its index. Runs that agree in those are sorted again by the rest.
+    """
+    cdef Py_ssize_t i, start, end, stride = column.stride
+    cdef uint64_t low = ~(<uint64_t>0), high = 0, index, n_ranks = 0
+    cdef int index_bits = bit_length(n - 1), dropped
+    cdef uint64_t index_mask = (<uint64_t>1 << index_bits) - 1
+    if n > FEW:
+        reserve_packed(ranker, n)
+    else:
+        ranker.packed = ranker._few
+    cdef uint64_t* packed = ranker.packed
+    for i in range(n):
+        packed[i] = ordinal(read(values, stride, rows[i] if rows != NULL else i))
+        low = min(low, packed[i])
+        high = max(high, packed[i])
+    dropped = max(0, bit_length(high - low) + index_bits - 64)
+    for i in range(n):
+        packed[i] = (packed[i] - low) >> dropped << index_bits | <uint64_t>i
+    sort_packed(ranker, 0, n)
+    if dropped == 0:
+        column.n_ranks = number_runs(packed, n, index_bits, 0)
+        return 0
+    start = 0
+    while start < n:
+        end = start + 1
+        while end < n and packed[end] ^ packed[start] <= index_mask:
+            end += 1
+        if end - start > 1:
+            high = 0
+            for i in range(start, end):
+                index = packed[i] & index_mask
+                packed[i] = ordinal(read(values, stride, rows[index] if rows != NULL else index))
+                packed[i] = (packed[i] - low) << index_bits | index
+                high |= packed[i] ^ packed[start]
+            if high > index_mask:
+                for i in range(start, end):
+                    packed[i] &= (<uint64_t>1 << (dropped + index_bits)) - 1
+                sort_packed(ranker, start, end)
+        n_ranks = number_runs(packed + start, end - start, index_bits, n_ranks)
+        start = end
+    column.n_ranks = n_ranks
+    return 0
+
+
+cdef inline uint64_t number_runs(
+    uint64_t* packed, Py_ssize_t n, int index_bits, uint64_t rank
+) noexcept nogil:
+    """Rewrite sorted words as keys, counting ranks up from `rank`; return the next rank."""
+    cdef uint64_t index_mask = (<uint64_t>1 << index_bits) - 1, previous = packed[0], word
+    cdef Py_ssize_t i
+    for i in range(n):
+        word = packed[i]
+        rank += word ^ previous > index_mask
+        packed[i] = make_key(rank, word & index_mask)
+        previous = word
+    return rank + 1
+
+
+cdef int rank_by_hashing(
+    Ranker ranker, Column* column, const value_t* values, Py_ssize_t n, Py_ssize_t most, bint wide
+) except -1 nogil:
+    """Return 0, with little time lost, if the column has more than `most` distinct values."""
+    cdef int bits = bit_length(most - 1) + 3
+    cdef Py_ssize_t n_cells = <Py_ssize_t>1 << bits, stride = column.stride, i, n_seen = 0
+    cdef uint64_t* seen = <uint64_t*>reserve(&ranker.hashing, 14 * (most + 1) + 2 * (n_cells + n))
+    cdef uint32_t* first_row = <uint32_t*>(seen + most + 1)
+    cdef uint16_t* rank_of_id = <uint16_t*>(first_row + most + 1)
+    cdef uint16_t* cells = rank_of_id + most + 1
+    cdef uint16_t* ids = cells + n_cells
+    cdef uint64_t bits_of_value, cell
+    cdef value_t value
+    cdef Py_ssize_t n_probes = 0
+    cdef uint16_t id_  # counts from 1: 0 is an empty cell
+    memset(cells, 0, 2 * n_cells)
+    seen[0] = 0
+    for i in range(n):
+        # Raw bits will do: the sort below gives equal values one rank.
+        value = read(values, stride, i)
+        bits_of_value = 0
+        memcpy(&bits_of_value, &value, sizeof(value_t))
+        cell = (bits_of_value ^ bits_of_value >> 29) * 0x9E3779B97F4A7C15ULL >> (64 - bits)
+        id_ = cells[cell]
+        while seen[id_] != bits_of_value or id_ == 0:
+            if id_ == 0:
+                if n_seen == most or n_seen == i == 512:
+                    return 0
+                first_row[n_seen] = i
+                n_seen += 1
+                seen[n_seen] = bits_of_value
+                cells[cell] = n_seen
+            else:
+                n_probes += 1
+                if n_probes > n:
+                    return 0
+                cell = (cell + 1) & (n_cells - 1)
+            id_ = cells[cell]
+        ids[i] = id_
+    sort_rows(ranker, column, values, first_row, n_seen)
+    scatter(ranker.packed, n_seen, rank_of_id + 1, column.row_of_rank)
+    for i in range(column.n_ranks):
+        column.row_of_rank[i] = first_row[column.row_of_rank[i]]
+    set_width(column, wide)
+    if column.width == 1:
+        translate(ids, n, rank_of_id, <uint8_t*>column.ranks)
+    elif column.width == 2:
+        translate(ids, n, rank_of_id, <uint16_t*>column.ranks)
+    else:
+        translate(ids, n, rank_of_id, <uint32_t*>column.ranks)
+    return 1
+
+
+cdef void translate(
+    const uint16_t* ids, Py_ssize_t n, const uint16_t* rank_of_id, rank_t* ranks
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        ranks[i] = <rank_t>rank_of_id[ids[i]]
+
+
+cdef int rank_coarsely(
+    Ranker ranker, Column* column, const value_t* values, Py_ssize_t n
+) except -1 nogil:
+    """Number equal ranges across the bulk of the values. Return 0 if a sample shows no bulk."""
+    cdef uint32_t sample[N_SAMPLED]
+    cdef Py_ssize_t i, row, n_sampled = 0, n_tried = min(n, N_SAMPLED)
+    cdef Py_ssize_t n_ranges = min(max(n // 64, 4), 4096 if n < 1 << 22 else 16384)
+    cdef double low, high, scale
+    cdef value_t value
+    for i in range(n_tried):
+        row = i * (n - 1) // max(n_tried - 1, 1)
+        value = read(values, column.stride, row)
+        if isfinite(<double>value) and ordinal(value) != 0:
+            sample[n_sampled] = row
+            n_sampled += 1
+    if n_sampled < 2:
+        return 0
+    sort_rows(ranker, column, values, sample, n_sampled)
+    i = n_sampled // 500
+    low = read(values, column.stride, sample[slot_of(ranker.packed[i])])
+    high = read(values, column.stride, sample[slot_of(ranker.packed[n_sampled - 1 - i])])
+    scale = (n_ranges - 2) / (high - low)
+    if not (isfinite(scale) and scale > 0):
+        return 0
+    column.n_ranks = n_ranges + 1
+    column.width = 2
+    column.has_missing = column.coarse = True
+    number_ranges(column, values, n, low, scale)
+    return 1
+
+
+cdef vectorised number_ranges(
+    Column* column, const value_t* values, Py_ssize_t n, double low, double scale
+) noexcept nogil:
+    # Every step is monotonic, rounding included, so the order of values is kept.
+    cdef uint16_t* ranks = <uint16_t*>column.ranks
+    cdef Py_ssize_t i, stride = column.stride
+    cdef double place, last = column.n_ranks - 1
+    cdef bint is_integer = column.kind == INTEGER, present
+    cdef value_t value
+    for i in range(n):
+        value = read(values, stride, i)
+        place = (<double>value - low) * scale + 2
+        place = place if place > 1 else 1
+        place = place if place < last else last
+        if value_t is int64_t:
+            present = is_integer | (ordinal(value) != 0)
+        else:
+            present = value == value
+        ranks[i] = <uint16_t>(<int>place & -<int>present)

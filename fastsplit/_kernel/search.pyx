@@ -1,0 +1,219 @@
+"""Search the current node: pick how to feed the sweep, sweep each column, then settle ties."""
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+
+from .buckets cimport bucket_feed, is_exact, refined_feed, total_of
+from .categories cimport category_feed
+from .ceilings cimport mark_alive
+from .common cimport (
+    AUTOMATIC, BUCKETS, COUNTS, PAIR, PRESORT, SORT, Feed, Item, Strategy, bit_length,
+)
+from .criteria cimport pair_gain
+from .features cimport choose_candidates, searches_all
+from .feeds cimport list_start, presort, row_feed, sort_by_column
+from .items cimport choose_frame, load_node, set_total, tie_floor
+from .state cimport FIND, ITEMS, LIST, SETTLE
+from .sweep cimport set_floor, settle, sweep
+from .totals cimport Grid, fill_totals, grid_of, n_channels, release_totals
+
+cdef enum:
+    MOST_CHANNELS = 32
+
+import os
+cdef int T_ALL = int(os.environ.get("T_ALL", 512)), T_FEW = int(os.environ.get("T_FEW", 128)), T_PER = int(os.environ.get("T_PER", 8)), T_BITS = int(os.environ.get("T_BITS", 10)), T_KEEP = int(os.environ.get("T_KEEP", 2))
+
+
+cdef int find_cut(State s, Node* node, Cut* cut) except -1 nogil:
+    """Return whether the node, which must be described and not pure, has a valid cut."""
+    cdef bint tiny = is_tiny(s, s.n)
+    cdef Strategy strategy
+    cdef Py_ssize_t i
+    choose_candidates(s, node, not tiny)
+    if s.n_candidates == 0:
+        return 0
+    if not choose_frame(s, node, False) or tiny:
+        release_totals(s, node)
+    if tiny:
+        node.presorted = False
+    strategy = SORT if tiny else choose_strategy(s, node)
+    start_search(s, -INFINITY)
+    if strategy == BUCKETS:
+        search_buckets(s, node)
+    else:
+        load_node(s)
+        if strategy == PRESORT and not node.presorted:
+            presort(s, node)
+        if tiny and s.frame.accumulator == PAIR and not s.classifies:
+            lower_ceiling(s)
+        for i in range(s.n_candidates):
+            sweep_candidate(s, node, i, s.cuts + i)
+            if s.best_gain >= s.ceiling - s.slack / 16:
+                # No later column can do better, and the earlier one wins a tie.
+                return choose_winner(s, node, i + 1, cut, s.judged)
+    return choose_winner(s, node, s.n_candidates, cut, False)
+
+
+cdef int list_cuts(State s, Node* node) except -1 nogil:
+    """Write down every valid cut of the first column."""
+    choose_frame(s, node, True)
+    load_node(s)
+    s.candidates[0] = 0
+    s.mode, s.n_listed = LIST, 0
+    set_floor(s, -INFINITY)
+    return sweep_candidate(s, node, 0, NULL)
+
+
+cdef Strategy choose_strategy(State s, Node* node) noexcept nogil:
+    cdef bint automatic = s.strategy == AUTOMATIC, reusable = searches_all(s) and s.depth_first
+    if node.totals != NULL:
+        return BUCKETS
+    if node.presorted:
+        return PRESORT
+    reusable &= s.max_depth - node.depth >= (3 if automatic else 1) and s.refine is None
+    if s.frame.accumulator == PAIR or (
+        s.frame.accumulator == COUNTS and s.n_outputs == 1 and s.n_classes <= MOST_CHANNELS
+    ):
+        node.bucket_bits = min(max(bit_length(s.n // (T_PER * n_channels(s))), 2), T_BITS)
+        if s.refine is not None:
+            node.bucket_bits = 14
+        if s.strategy == BUCKETS or automatic and (
+            s.n >= (T_ALL if reusable else T_FEW) * n_channels(s) // 2
+            or s.n >= 2 * s.most_ranks * n_channels(s)
+        ):
+            return BUCKETS
+    # The lists take 8 bytes a cell, so a large tree leaves its first levels to the sort.
+    if reusable and (s.strategy == PRESORT or automatic and (
+        3 * s.n <= s.n_rows or s.n * s.n_features < 1 << 19
+    )):
+        return PRESORT
+    return SORT
+
+
+cdef bint worth_keeping(State s, const Node* node) noexcept nogil:
+    """Whether a child with its parent's buckets has enough rows to fill them."""
+    cdef Py_ssize_t n = node.end - node.start
+    return s.strategy == BUCKETS or (
+        n >= T_KEEP * min(s.most_ranks, 1 << node.bucket_bits) * n_channels(s)
+        and (n >= T_ALL * n_channels(s) // 2 or n >= 2 * s.most_ranks * n_channels(s))
+    )
+
+
+cdef inline void start_search(State s, double known_gain) noexcept nogil:
+    s.mode = FIND
+    s.best_gain = known_gain
+    s.floor = s.pair_floor = -INFINITY
+    if known_gain > -INFINITY:
+        set_floor(s, known_gain - s.slack)
+
+
+cdef void lower_ceiling(State s) noexcept nogil:
+    """No column can beat the best cut of the targets themselves."""
+    cdef const Item* items = <const Item*>s.scratch[<int>ITEMS].data
+    cdef Py_ssize_t i, j
+    cdef double weight, amount
+    cdef bint is_lower
+    if s.n == 2 or not s.whole_weights:
+        return
+    s.ceiling = 0
+    for i in range(s.n):
+        weight = amount = 0
+        for j in range(s.n):
+            is_lower = s.targets[s.node_rows[j]] < s.targets[s.node_rows[i]]
+            weight += is_lower * items[j].weight
+            amount += is_lower * items[j].amount
+        if weight > 0:
+            s.ceiling = max(
+                s.ceiling, pair_gain(s, weight, s.total.weight - weight, amount - s.mean * weight)
+            )
+
+
+cdef int sweep_candidate(State s, const Node* node, Py_ssize_t i, Cut* cut) except -1 nogil:
+    cdef int32_t feature = s.candidates[i]
+    cdef Feed feed
+    cdef Grid grid
+    s.cut = cut
+    if s.mode == FIND:
+        cut.gain = -INFINITY
+    if s.columns[feature].categorical:
+        category_feed(s, feature, &feed)
+    elif node.totals != NULL:
+        grid = grid_of(s, node, i)
+        if is_exact(s, &grid, i):
+            bucket_feed(s, node, i, &feed)
+        elif not refined_feed(s, node, i, &feed):
+            return 0
+    elif node.presorted:
+        feed = row_feed(s, feature, list_start(s, node, feature))
+    else:
+        sort_by_column(s, feature, s.node_rows, s.n)
+        feed = row_feed(s, feature, s.lists_end)
+    return sweep(s, &feed)
+
+
+cdef int search_buckets(State s, Node* node) except -1 nogil:
+    """Raise the floor with the cuts at bucket edges, then look inside the buckets that reach it."""
+    cdef Py_ssize_t i
+    cdef double found = -INFINITY
+    cdef Cut edge
+    cdef Feed feed
+    cdef Grid grid
+    if node.totals == NULL:
+        fill_totals(s, node)
+    if s.has_categories:
+        load_node(s)
+    elif s.frame.accumulator == PAIR:
+        grid = grid_of(s, node, 0)
+        set_total(s, total_of(s, &grid))
+    for i in range(s.n_candidates):
+        grid = grid_of(s, node, i)
+        s.cuts[i].gain = -INFINITY
+        s.needs_refining[i] = False
+        if s.columns[s.candidates[i]].categorical or is_exact(s, &grid, i):
+            sweep_candidate(s, node, i, s.cuts + i)
+        elif mark_alive(s, &grid, s.columns[s.candidates[i]].has_missing, NULL):
+            s.needs_refining[i] = True
+            s.cut = &edge
+            edge.gain = -INFINITY
+            bucket_feed(s, node, i, &feed)
+            sweep(s, &feed)
+    for i in range(s.n_candidates):
+        if s.needs_refining[i]:
+            sweep_candidate(s, node, i, s.cuts + i)
+        found = max(found, s.cuts[i].gain)
+    if found < s.best_gain - s.slack / 2 * s.judged:
+        # The best edge was no valid cut: scikit-learn's rule joins the values around it.
+        start_search(s, found)
+        for i in range(s.n_candidates):
+            sweep_candidate(s, node, i, s.cuts + i)
+    return 0
+
+
+cdef int choose_winner(
+    State s, const Node* node, Py_ssize_t n_swept, Cut* winner, bint is_perfect
+) except -1 nogil:
+    cdef Py_ssize_t i, first = -1, n_tied = 0
+    cdef double floor
+    if s.best_gain == -INFINITY:
+        return 0
+    floor = tie_floor(s)
+    for i in range(n_swept - 1, -1, -1):
+        if s.cuts[i].gain >= floor:
+            first = i
+            n_tied += 1
+    if is_perfect or not s.judged:
+        n_swept = first + 1
+    if not s.cuts[first].contested and (n_tied == 1 or n_swept == first + 1):
+        winner[0] = s.cuts[first]
+        return 1
+    s.mode = SETTLE
+    s.cut = winner
+    winner.gain = -INFINITY
+    set_floor(s, floor)
+    for i in range(first, n_swept):
+        if s.cuts[i].gain < floor:
+            continue
+        if s.frame.accumulator == PAIR and not s.cuts[i].contested:
+            settle(s, s.cuts + i, NULL, s.cuts[i].left.weight)
+        else:
+            sweep_candidate(s, node, i, winner)
+    return winner.gain > -INFINITY

@@ -1,0 +1,104 @@
+"""One search of a whole table: the root of a tree, without the tree."""
+cimport cython
+from libc.stdint cimport uint8_t
+
+from .categories cimport list_exceptions
+from .common cimport PAIR, Cut, Node
+from .describe cimport cost_in_scale, describe, impurity_of
+from .partition cimport partition, partition_by_mask, root_node
+from .search cimport find_cut, list_cuts
+from .state cimport EXCEPTIONS, LISTING, State
+from .sweep cimport Listed
+from .table cimport rank_at
+
+import numpy as np
+
+cdef enum:
+    MANY_ROWS = 4096
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class RootSearch(State):
+    """Use each instance for one call of `best_cut` or `all_cuts`."""
+
+    def best_cut(self, bint even_if_pure=False):
+        """Return None, or (feature, lower rank, upper rank, whether any value is missing, whether
+        those go left, measures). Measures are None where only `measure` can give them.
+        """
+        cdef Node node = root_node(self)
+        cdef Cut cut
+        cdef bint found
+        with nogil:
+            describe(self, &node)
+            found = (even_if_pure or not self.is_pure) and find_cut(self, &node, &cut)
+        if not found:
+            return None
+        cdef double gain = max(cut.gain * self.gain_unit, 0.0)
+        if (
+            self.n > MANY_ROWS and self.frame.accumulator == PAIR and self.weights == NULL
+            and gain < 0.99 * self.cost and not self.has_categories
+        ):
+            # The sweep knows enough, and a subtraction loses little: spare a pass over the rows.
+            measures = report(self, cut.left.weight, self.cost - gain, gain)
+        elif self.columns[cut.feature].coarse:
+            measures = None
+        else:
+            measures = measure_sides(self, partition(self, &node, &cut))
+            if self.columns[cut.feature].categorical:
+                list_exceptions(self, &cut, 0)
+        return cut.feature, cut.lower, cut.upper, cut.has_missing, cut.missing_left != 0, measures
+
+    def measure(self, const uint8_t[::1] goes_left):
+        """(n_left, n_right, impurity, parent impurity, gain) of the cut that has this mask."""
+        cdef Node node = root_node(self)
+        return measure_sides(self, partition_by_mask(self, &node, &goes_left[0]))
+
+    def exceptions(self):
+        """After a categorical cut: the codes that do not go where missing values go."""
+        if self.n_exceptions == 0:
+            return np.empty(0, np.int64)
+        return np.frombuffer(
+            (<char*>self.scratch[<int>EXCEPTIONS].data)[:8 * self.n_exceptions], np.int64
+        )
+
+    def all_cuts(self):
+        """(parent impurity, rows, whether any is missing, a `Listed` row for each valid cut)."""
+        cdef Node node = root_node(self)
+        cdef bint has_missing = False
+        cdef Py_ssize_t i
+        with nogil:
+            describe(self, &node)
+            list_cuts(self, &node)
+        listing = np.empty((0, sizeof(Listed) // 8))
+        if self.n_listed:
+            listing = np.frombuffer(
+                (<char*>self.scratch[<int>LISTING].data)[:self.n_listed * sizeof(Listed)]
+            ).reshape(self.n_listed, -1)
+        for i in range(self.n if self.columns[0].has_missing else 0):
+            has_missing |= rank_at(self.columns, self.rows[i]) == 0
+        return self.impurity, self.n, has_missing, listing
+
+
+cdef tuple measure_sides(State s, Py_ssize_t n_left):
+    cdef Node side = root_node(s)
+    cdef double cost = 0, parent_cost = s.cost, weight = s.weight, scale = s.y_scale
+    with nogil:
+        side.end = n_left
+        describe(s, &side)
+        cost += cost_in_scale(s, s.cost, scale)
+        side.start, side.end = n_left, s.n_rows
+        describe(s, &side)
+        cost += cost_in_scale(s, s.cost, scale)
+    s.cost, s.weight, s.y_scale = parent_cost, weight, scale
+    return report(s, n_left, cost, max(parent_cost - cost, 0.0))
+
+
+cdef tuple report(State s, Py_ssize_t n_left, double cost, double gain):
+    return (
+        n_left,
+        s.n_rows - n_left,
+        impurity_of(s, cost, s.weight),
+        impurity_of(s, s.cost, s.weight),
+        impurity_of(s, gain, s.weight),
+    )

@@ -1,0 +1,123 @@
+"""A table of columns, each replaced by the ranks of its values."""
+cimport cython
+from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport uint32_t
+from libc.stdlib cimport free
+from libc.string cimport memset
+
+from .memory cimport reserve
+from .ranking cimport Ranker
+
+import numpy as np
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class Table:
+    """`source` is a 2-D array or a list of columns: aligned, native float32, float64 or int64.
+
+    `times` lists the int64 columns in which the smallest integer means missing. Every column
+    must go through `rank` before the table is used.
+    """
+
+    def __cinit__(self, source, times=(), categorical=()):
+        cdef Py_ssize_t j, cells
+        cdef uint32_t* cell
+        cdef bint is_list = isinstance(source, list)
+        self._source = source
+        self.n_rows = len(source[0] if is_list else source)
+        self.n_columns = len(source) if is_list else source.shape[1]
+        cells = self.n_rows * self.n_columns
+        self.columns = <Column*>reserve(&self._storage, self.n_columns * sizeof(Column) + 8 * cells)
+        memset(self.columns, 0, self.n_columns * sizeof(Column))
+        cell = <uint32_t*>(self.columns + self.n_columns)
+        for j in range(self.n_columns):
+            self.columns[j].ranks = cell + j * self.n_rows
+            self.columns[j].row_of_rank = cell + cells + j * self.n_rows
+            if is_list:
+                point_at(source[j], self.columns + j, self.n_rows)
+        if not is_list:
+            point_at(source, self.columns, self.n_rows)
+        for j in times:
+            self.columns[j].kind = TIME
+        for j in categorical:
+            self.columns[j].categorical = True
+
+    def __dealloc__(self):
+        free(self._storage.data)
+
+    def rank(self, Py_ssize_t start, Py_ssize_t end, bint wide=False, bint coarse=False):
+        """Rank columns `start` to `end`. Threads may do this for different columns at once.
+
+        `wide` keeps every rank in 32 bits. `coarse` spares the sort of a many-valued column,
+        which then needs a search with a `refine` function.
+        """
+        cdef Ranker ranker = Ranker.__new__(Ranker)
+        cdef Py_ssize_t j
+        for j in range(start, end):
+            ranker.rank(self.columns + j, self.n_rows, wide, coarse)
+            PyErr_CheckSignals()
+
+    def group_like_sklearn(self):
+        """Forbid cuts between float32 values that lie within 1e-7 of each other in a node."""
+        cdef Py_ssize_t j
+        for j in range(self.n_columns):
+            if not self.columns[j].categorical:
+                set_window(self.columns + j)
+
+    def n_distinct(self, Py_ssize_t j):
+        return self.columns[j].n_ranks - self.columns[j].has_missing
+
+    def has_missing(self, Py_ssize_t j):
+        return self.columns[j].has_missing != 0
+
+    def is_coarse(self, Py_ssize_t j):
+        return self.columns[j].coarse != 0
+
+    def row_of(self, Py_ssize_t j, Py_ssize_t rank):
+        """A row that holds the value with this rank."""
+        return self.columns[j].row_of_rank[rank]
+
+    def rows_by_rank(self, Py_ssize_t j):
+        """`row_of` for every rank."""
+        return copy_out(self.columns[j].row_of_rank, self.columns[j].n_ranks, 4)
+
+    def ranks(self, Py_ssize_t j):
+        return copy_out(self.columns[j].ranks, self.n_rows, self.columns[j].width)
+
+
+cdef copy_out(void* data, Py_ssize_t n, int width):
+    return np.frombuffer((<char*>data)[:n * width], f"u{width}")
+
+
+cdef int point_at(array, Column* columns, Py_ssize_t n_rows) except -1:
+    cdef Py_buffer view
+    cdef Py_ssize_t j
+    cdef char code
+    PyObject_GetBuffer(array, &view, PyBUF_RECORDS_RO)
+    try:
+        code = view.format[0]
+        if view.shape[0] != n_rows or not (code in b"fd" or code in b"lq" and view.itemsize == 8):
+            raise TypeError("a table takes columns of one length: float32, float64 or int64")
+        for j in range(view.shape[1] if view.ndim == 2 else 1):
+            columns[j].values = <char*>view.buf + j * view.strides[view.ndim - 1]
+            columns[j].stride = view.strides[0]
+            columns[j].kind = FLOAT32 if code == b"f" else FLOAT64 if code == b"d" else INTEGER
+    finally:
+        PyBuffer_Release(&view)
+    return 0
+
+
+cdef void set_window(Column* column) noexcept nogil:
+    # If all aligned steps of ranks are separable, so is any pair that spans a whole step.
+    cdef Py_ssize_t step = 1 if column.n_ranks <= 4096 else 16
+    cdef Py_ssize_t rank = column.has_missing
+    column.window = column.n_ranks
+    while rank + step < column.n_ranks:
+        if separable(column, rank, rank + step):
+            rank += step
+        else:
+            step *= 4
+            rank = column.has_missing
+    column.window = min(2 * step - 2, column.n_ranks)

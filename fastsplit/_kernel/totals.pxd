@@ -1,0 +1,49 @@
+from libc.stdint cimport int32_t, uint32_t
+
+from .common cimport PAIR, Item, Node, bit_length
+from .features cimport searches_all
+from .state cimport State
+
+# How one column's ranks fall into buckets. Rank 0 is always alone: it means missing, or it is
+# the lowest value, which is so often the commonest.
+cdef struct Grid:
+    int shift
+    Py_ssize_t n_buckets
+    Py_ssize_t n_cells  # per bucket
+    Item* cells
+
+
+cdef Py_ssize_t totals_size(State s, int bits) noexcept nogil
+cdef int fill_totals(State s, Node* node) except -1 nogil
+cdef int pass_on_totals(State s, Node* node, Node* smaller, Node* larger) except -1 nogil
+cdef void release_totals(State s, Node* node) noexcept nogil
+
+
+cdef inline uint32_t bucket_of(uint32_t rank, int shift) noexcept nogil:
+    return <uint32_t>(((<int32_t>rank - 1) >> shift) + 1)
+
+
+cdef inline Py_ssize_t n_channels(State s) noexcept nogil:
+    """A bucket has a cell for each class, or for each sign of a pair's amount."""
+    return 2 if s.frame.accumulator == PAIR else s.n_classes
+
+
+cdef inline bint counts_rows(State s) noexcept nogil:
+    """Whether buckets need one more cell, because their weight does not tell their rows."""
+    return s.min_leaf > 1 and s.weights != NULL
+
+
+cdef inline Py_ssize_t cells_per_column(State s, int bits) noexcept nogil:
+    return (min(s.most_ranks, (1 << bits) + 1) * (n_channels(s) + counts_rows(s))) | 4
+
+
+cdef inline Grid grid_of(State s, const Node* node, Py_ssize_t candidate) noexcept nogil:
+    cdef int32_t feature = s.candidates[candidate]
+    cdef uint32_t last = s.columns[feature].n_ranks - 1
+    cdef int shift = 0 if last <= 1U << node.bucket_bits else bit_length((last - 1) >> node.bucket_bits)
+    # Children inherit totals only when all columns are searched, and then find them by column.
+    cdef Py_ssize_t index = feature if searches_all(s) else candidate
+    return Grid(
+        shift, bucket_of(last, shift) + 1, n_channels(s) + counts_rows(s),
+        node.totals + index * cells_per_column(s, node.bucket_bits),
+    )

@@ -1,0 +1,178 @@
+"""Total a node's items per bucket of adjacent ranks, for each candidate column."""
+from libc.stdint cimport uint8_t, uint16_t
+from libc.string cimport memset
+
+from .common cimport rank_t, vectorised
+from .items cimport load_items
+from .memory cimport reserve
+from .state cimport MOST_TOTALS, count_work
+from .table cimport rank_at
+
+cdef enum:
+    BLOCK = 2048  # rows whose items are made at a time
+    GROUP = 4  # columns per pass: they share the loads, and their updates overlap
+    SHARED_WORK = 1 << 19  # below this many updates, waking threads costs more than it saves
+
+
+cdef Py_ssize_t totals_size(State s, int bits) noexcept nogil:
+    cdef Py_ssize_t n_columns = s.n_features if searches_all(s) else s.n_candidates
+    return n_columns * cells_per_column(s, bits) * sizeof(Item)
+
+
+cdef int acquire_totals(State s, Node* node, bint optional) except -1 nogil:
+    """Return 0 if an optional block would take the nodes' blocks past their share of memory."""
+    cdef Py_ssize_t i, size = totals_size(s, node.bucket_bits), held = size, free = -1, n_free = 0
+    for i in range(<int>MOST_TOTALS - 1, -1, -1):
+        if s.totals_in_use[i]:
+            held += s.totals[i].size
+        else:
+            free = i
+            n_free += 1
+    if optional and (n_free < 3 or held > max(1 << 22, 2 * s.n_rows * s.n_features)):
+        return 0
+    node.totals = <Item*>reserve(&s.totals[free], size)
+    s.totals_in_use[free] = True
+    return 1
+
+
+cdef void release_totals(State s, Node* node) noexcept nogil:
+    cdef Py_ssize_t i = 0
+    if node.totals != NULL:
+        while s.totals[i].data != node.totals:
+            i += 1
+        s.totals_in_use[i] = False
+        node.totals = NULL
+
+
+cdef int fill_totals(State s, Node* node) except -1 nogil:
+    acquire_totals(s, node, False)
+    return total_rows(s, node)
+
+
+cdef int pass_on_totals(State s, Node* node, Node* smaller, Node* larger) except -1 nogil:
+    """Total the smaller child's rows. The larger child's totals are then a difference."""
+    cdef Py_ssize_t i, j
+    cdef Grid whole, part
+    smaller.bucket_bits = larger.bucket_bits = node.bucket_bits
+    smaller.frame = larger.frame = s.frame
+    if not acquire_totals(s, smaller, True):
+        return 0
+    total_rows(s, smaller)
+    for j in range(s.n_candidates):
+        if not s.columns[s.candidates[j]].categorical:
+            whole, part = grid_of(s, node, j), grid_of(s, smaller, j)
+            for i in range(whole.n_buckets * whole.n_cells):
+                whole.cells[i].weight -= part.cells[i].weight
+                whole.cells[i].amount -= part.cells[i].amount
+    larger.totals, node.totals = node.totals, NULL
+    return 0
+
+
+cdef int total_rows(State s, const Node* node) except -1 nogil:
+    cdef Py_ssize_t first = 0, n = node.end - node.start
+    cdef Py_ssize_t step = max(GROUP * s.n_threads, (1 << 25) // n)
+    while first < s.n_candidates:
+        step = min(step, s.n_candidates - first)
+        if s.n_threads > 1 and n * step >= SHARED_WORK:
+            share_columns(s, node, first, first + step)
+        else:
+            total_columns(s, node, first, first + step)
+        count_work(s, n * step)
+        first += step
+    return 0
+
+
+cdef int share_columns(
+    State s, const Node* node, Py_ssize_t first, Py_ssize_t end
+) except -1 with gil:
+    cdef Node copy = node[0]
+
+    def total_part(Py_ssize_t part_first, Py_ssize_t part_end):
+        with nogil:
+            total_columns(s, &copy, first + part_first, first + part_end)
+
+    s.team.share(total_part, end - first)
+    return 0
+
+
+cdef void total_columns(
+    State s, const Node* node, Py_ssize_t first, Py_ssize_t end
+) noexcept nogil:
+    cdef Item items[BLOCK]
+    cdef Py_ssize_t j, n, start = node.start
+    cdef Grid grid
+    for j in range(first, end):
+        if not s.columns[s.candidates[j]].categorical:
+            grid = grid_of(s, node, j)
+            memset(grid.cells, 0, grid.n_buckets * grid.n_cells * sizeof(Item))
+    while start < node.end:
+        n = min(BLOCK, node.end - start)
+        load_items(s, s.rows + start, n, items)
+        total_block(s, node, first, end, s.rows + start, items, n, <const uint8_t*>NULL)
+        total_block(s, node, first, end, s.rows + start, items, n, <const uint16_t*>NULL)
+        total_block(s, node, first, end, s.rows + start, items, n, <const uint32_t*>NULL)
+        if counts_rows(s):
+            count_block(s, node, first, end, s.rows + start, n)
+        start += n
+
+
+cdef vectorised total_block(
+    State s, const Node* node, Py_ssize_t first, Py_ssize_t end,
+    const uint32_t* rows, const Item* items, Py_ssize_t n, const rank_t* width,
+) noexcept nogil:
+    """Add some rows to the candidates whose ranks are of the type of `width`."""
+    cdef const void* ranks[GROUP]
+    cdef Grid grids[GROUP]
+    cdef Py_ssize_t j, size = 0
+    cdef bint paired = s.frame.accumulator == PAIR and not counts_rows(s)
+    for j in range(first, end):
+        if (
+            s.columns[s.candidates[j]].width == sizeof(width[0])
+            and not s.columns[s.candidates[j]].categorical
+        ):
+            ranks[size] = s.columns[s.candidates[j]].ranks
+            grids[size] = grid_of(s, node, j)
+            size += 1
+        if size == GROUP:
+            if paired:
+                add_rows(grids, <const rank_t**>ranks, GROUP, rows, items, n, True, 2)
+            else:
+                add_rows(
+                    grids, <const rank_t**>ranks, GROUP, rows, items, n,
+                    s.frame.accumulator == PAIR, grids[0].n_cells,
+                )
+            size = 0
+    for j in range(size):
+        add_rows(
+            grids + j, <const rank_t**>ranks + j, 1, rows, items, n,
+            s.frame.accumulator == PAIR, grids[0].n_cells,
+        )
+
+
+cdef inline void add_rows(
+    const Grid* grids, const rank_t** ranks, int size,
+    const uint32_t* rows, const Item* items, Py_ssize_t n, bint by_sign, Py_ssize_t n_cells,
+) noexcept nogil:
+    cdef Py_ssize_t i, j, row, channel
+    cdef Item item
+    cdef Item* cell
+    for i in range(n):
+        row, item = rows[i], items[i]
+        channel = item.amount > 0 if by_sign else item.amount
+        for j in range(size):
+            cell = grids[j].cells + channel + bucket_of(ranks[j][row], grids[j].shift) * n_cells
+            cell.weight += item.weight
+            cell.amount += item.amount
+
+
+cdef void count_block(
+    State s, const Node* node, Py_ssize_t first, Py_ssize_t end, const uint32_t* rows, Py_ssize_t n
+) noexcept nogil:
+    cdef Py_ssize_t i, j, bucket
+    cdef Grid grid
+    for j in range(first, end):
+        if not s.columns[s.candidates[j]].categorical:
+            grid = grid_of(s, node, j)
+            for i in range(n):
+                bucket = bucket_of(rank_at(s.columns + s.candidates[j], rows[i]), grid.shift)
+                grid.cells[(bucket + 1) * grid.n_cells - 1].weight += 1

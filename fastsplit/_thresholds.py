@@ -1,0 +1,68 @@
+"""Place a threshold between two values, and compare data with one, without rounding."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ._inputs import EXACT_INTEGERS
+
+
+def float_midpoints(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """Halfway, or `lower` where that is not below `upper`. An upper of NaN gives inf."""
+    with np.errstate(invalid="ignore"):
+        middle = lower / 2
+        middle += upper / 2
+        np.copyto(middle, lower, where=~((lower <= middle) & (middle < upper)))
+    np.copyto(middle, np.inf, where=upper != upper)
+    return middle
+
+
+def midpoints(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """float64 where that lies between the values; else the column's own type."""
+    kind = lower.dtype.kind
+    if kind == "O":
+        return np.array([midpoint(*pair) for pair in zip(lower, upper, strict=True)], dtype=object)
+    if kind in "mM":
+        return _whole_midpoints(lower.astype(np.int64), upper.astype(np.int64)).astype(lower.dtype)
+    if kind in "iu" and len(lower) and max(-int(lower.min()), int(upper.max())) > EXACT_INTEGERS:
+        return _whole_midpoints(lower, upper)
+    wide = np.result_type(lower, np.float64)
+    return float_midpoints(lower.astype(wide), upper.astype(wide))
+
+
+def _whole_midpoints(lower: Any, upper: Any) -> Any:
+    return (lower >> 1) + (upper >> 1) + (lower & upper & 1)
+
+
+def midpoint(lower: Any, upper: Any) -> Any:
+    """`midpoints` for two scalars, which NumPy would take twenty times as long over."""
+    if type(lower) is not float or type(upper) is not float:
+        if isinstance(lower, np.generic):
+            return midpoints(np.array([lower]), np.array([upper]))[0]
+        if max(-lower, upper) > EXACT_INTEGERS:
+            return _whole_midpoints(lower, upper) if type(lower) is type(upper) is int else lower
+    middle = float(lower) / 2 + float(upper) / 2
+    return middle if lower <= middle < upper else lower
+
+
+def at_most(values: np.ndarray, threshold: Any) -> np.ndarray:
+    """`values <= threshold`, without the rounding that NumPy applies to mixed types."""
+    kind = values.dtype.kind
+    if isinstance(threshold, float) and threshold == math.inf:
+        return values == values
+    if kind in "mM" or isinstance(threshold, np.datetime64 | np.timedelta64):
+        if kind != np.asarray(threshold).dtype.kind:
+            raise TypeError(f"x holds {values.dtype}, but the threshold is {threshold!r}")
+        return values <= threshold
+    if isinstance(threshold, float) and kind != "O":
+        if kind in "iu" and math.isfinite(threshold):
+            return values <= math.floor(threshold)
+        return values <= np.float64(threshold)
+    if isinstance(threshold, np.generic):
+        threshold = threshold.item()
+    if kind in "iu" and isinstance(threshold, int) or isinstance(threshold, np.longdouble):
+        return values <= threshold
+    present = values == values
+    present[present] = values[present].astype(object) <= threshold
+    return present

@@ -1,0 +1,61 @@
+"""Supervised bins of one column."""
+
+from typing import Any
+
+import numpy as np
+
+from ._inputs import as_list, read_numbers, read_table
+from ._rules import check_integer
+from ._targets import read_weights
+from .growing import grow_tree
+
+
+def bin_edges(
+    x: Any,
+    y: Any,
+    *,
+    max_bins: int,
+    criterion: str | None = None,
+    sample_weight: Any = None,
+    min_samples_leaf: int | float = 1,
+    min_weight_fraction_leaf: float = 0.0,
+    min_impurity_decrease: float = 0.0,
+    monotonic_cst: int = 0,
+    tolerance: Any = 0.0,
+) -> np.ndarray:
+    """The sorted, finite cuts of a best-first tree on one column: at most `max_bins - 1`.
+
+    Bins are closed on the right, as in `pd.cut(x, [-inf, *edges, inf])`. Missing rows take no
+    part. `monotonic_cst` of 1 or -1 makes the bins' targets rise or fall with x. The other
+    arguments are those of `grow_tree`.
+    """
+    max_bins = check_integer("max_bins", max_bins, 2)
+    if not isinstance(monotonic_cst, int | np.integer) or monotonic_cst not in (-1, 0, 1):
+        raise ValueError(f"monotonic_cst must be -1, 0 or 1, not {monotonic_cst!r}")
+    column, *others = as_list(read_table("x", x)[0])
+    if others:
+        raise ValueError(f"x must be one column, but has {len(others) + 1}")
+    column = read_numbers("x", column)
+    present = column == column
+    if not present.all():
+        weights = 1.0 if sample_weight is None else read_weights(sample_weight, len(column))
+        if not (present * weights).any():
+            present = np.ones_like(present)  # no cut either way, but the input is still checked
+        sample_weight = present * weights
+        if isinstance(min_samples_leaf, float) and 0 < min_samples_leaf < 1:
+            min_samples_leaf = int(np.ceil(min_samples_leaf * present.sum()))
+    tree = grow_tree(
+        column,
+        y,
+        criterion=criterion,
+        sample_weight=sample_weight,
+        max_leaf_nodes=max_bins,
+        min_samples_leaf=min_samples_leaf,
+        min_weight_fraction_leaf=min_weight_fraction_leaf,
+        min_impurity_decrease=min_impurity_decrease,
+        monotonic_cst=[monotonic_cst] if monotonic_cst else None,
+        tolerance=tolerance,
+    )
+    edges = tree.threshold[tree.children_left >= 0]
+    # A cut just above -inf lies at -inf. The lowest float makes the same bins.
+    return np.sort(np.maximum(edges, np.finfo(float).min))

@@ -1,0 +1,128 @@
+"""Every valid cut of one column."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from ._search import Problem
+from ._text import number
+from ._thresholds import midpoints
+
+_MOST_ROWS_SHOWN = 30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Candidates:
+    """The cuts of one column in ascending order, as arrays. `best` is the winner's index, or None.
+
+    With missing values a threshold appears twice, first with them on the right.
+    """
+
+    threshold: np.ndarray
+    missing_go_to_left: np.ndarray
+    n_left: np.ndarray
+    n_right: np.ndarray
+    impurity_left: np.ndarray
+    impurity_right: np.ndarray
+    impurity: np.ndarray
+    gain: np.ndarray
+    best: int | None
+    parent_impurity: float
+    has_missing: bool
+    criterion: str
+    feature_name: Hashable | None
+
+    def __len__(self) -> int:
+        return len(self.threshold)
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        named = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in named.items() if isinstance(value, np.ndarray)}
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with one row for each cut."""
+        import pandas as pd
+
+        return pd.DataFrame(self._arrays())
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw impurity against threshold, and return the matplotlib Axes."""
+        from .plotting import plot_candidates
+
+        return plot_candidates(self, ax)
+
+    def __repr__(self) -> str:
+        if len(self) == 0:
+            return "Candidates(no valid cut)"
+        arrays = self._arrays()
+        if not self.has_missing:
+            del arrays["missing_go_to_left"]
+        shown = self._rows_to_show()
+        table = [list(arrays)] + [[_cell(name, a[i]) for name, a in arrays.items()] for i in shown]
+        widths = [max(map(len, cells)) for cells in zip(*table, strict=True)]
+        header, *rows = ("  ".join(map(str.rjust, cells, widths)) for cells in table)
+        lines = [header]
+        for previous, i, row in zip([-1, *shown], shown, rows, strict=False):
+            if i > previous + 1:
+                lines.append(f"... {i - previous - 1} more".rjust(widths[0]))
+            lines.append(row + "  <- best" * (i == self.best))
+        return "\n".join(lines)
+
+    def _rows_to_show(self) -> list[int]:
+        n = len(self)
+        if n <= _MOST_ROWS_SHOWN:
+            return list(range(n))
+        best = self.best or 0
+        return sorted({*range(5), *range(max(best - 3, 0), min(best + 4, n)), *range(n - 5, n)})
+
+
+def _cell(name: str, value: Any) -> str:
+    return f"{value:.6g}" if name != "threshold" and isinstance(value, float) else number(value)
+
+
+def candidate_splits(
+    x: Any,
+    y: Any,
+    *,
+    criterion: str | None = None,
+    sample_weight: Any = None,
+    min_samples_leaf: int | float = 1,
+    tie_break: str = "lowest",
+    tolerance: Any = 0.0,
+) -> Candidates:
+    """Score every valid cut of one column. The arguments are those of `best_split`."""
+    problem = Problem(x, y, criterion, sample_weight, min_samples_leaf, tie_break, tolerance)
+    if problem.n_columns != 1:
+        raise ValueError(f"x must be one column, but has {problem.n_columns}")
+    problem.rank(None, may_skip=False)
+    parent_impurity, n_rows, has_missing, listing = problem.search().all_cuts()
+    if has_missing:
+        listing = listing[np.argsort(listing[:, 0], kind="stable")]
+    lower, upper, missing_left, n_left, impurity_left, impurity_right, impurity, gain = listing.T
+    thresholds = midpoints(*problem.values_around(0, lower.astype(np.intp), upper.astype(np.intp)))
+    if len(listing) and lower[-1] == upper[-1]:
+        if thresholds.dtype.kind != "f":
+            thresholds = np.fromiter(thresholds, object)
+        thresholds[-1] = np.inf
+
+    best = None
+    if (cut := problem.search().best_cut()) is not None:
+        best = int(np.searchsorted(lower, cut[1]))
+        best += bool(has_missing and missing_left[best] != cut[4])
+    return Candidates(
+        threshold=thresholds,
+        missing_go_to_left=missing_left != 0,
+        n_left=n_left.astype(np.intp),
+        n_right=n_rows - n_left.astype(np.intp),
+        impurity_left=impurity_left,
+        impurity_right=impurity_right,
+        impurity=impurity,
+        gain=gain,
+        best=best,
+        parent_impurity=parent_impurity,
+        has_missing=has_missing,
+        criterion=criterion or "gini",
+        feature_name=None if problem.names is None else problem.names[0],
+    )

@@ -1,0 +1,125 @@
+"""Grow a whole tree."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _strategy
+from ._categories import check_orderable
+from ._columns import Groups, check_tolerance, ranked_table
+from ._grower import Grown, grow
+from ._inputs import as_list
+from ._rules import (
+    NO_LIMIT,
+    TIE_RULES,
+    Rules,
+    check_integer,
+    check_number,
+    choose,
+    count_features,
+    count_rows,
+    draw_seed,
+    read_monotonic,
+)
+from ._schema import Schema, learn_schema
+from ._targets import Targets, read_targets
+from ._threads import Team, count_threads, in_team
+from ._thresholds import float_midpoints
+from .tree import Tree
+
+
+def grow_tree(
+    X: Any,
+    y: Any,
+    *,
+    criterion: str | None = None,
+    sample_weight: Any = None,
+    max_depth: int | None = None,
+    min_samples_split: int | float = 2,
+    min_samples_leaf: int | float = 1,
+    min_weight_fraction_leaf: float = 0.0,
+    min_impurity_decrease: float = 0.0,
+    max_leaf_nodes: int | None = None,
+    max_features: int | float | str | None = None,
+    monotonic_cst: Any = None,
+    categorical_features: Any = None,
+    tie_break: str = "lowest",
+    tolerance: Any = 0.0,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> Tree:
+    """Grow a tree in which every node has its best cut.
+
+    Parameters that scikit-learn's trees have mean what they mean there. `criterion`,
+    `categorical_features` and `tolerance` are as in `best_split`, and `y` may have several
+    columns. `tie_break` is "lowest", "highest", or "random" for scikit-learn's own rule.
+    `random_state` matters only for "random" and for `max_features`. The tree does not depend on
+    `n_jobs`.
+    """
+    schema, source = learn_schema(X, categorical_features)
+    n_rows = len(source[0] if isinstance(source, list) else source)
+    targets = read_targets(y, criterion, sample_weight, n_rows)
+    if schema.categories:
+        check_orderable(targets)
+    n_drawn = count_features(max_features, schema.n_features)
+    tie_rule = choose("tie_break", tie_break, TIE_RULES)
+    draws = tie_break == "random" or n_drawn < schema.n_features
+    rules = Rules(
+        tie_rule,
+        _strategy.current,
+        count_rows("min_samples_leaf", min_samples_leaf, n_rows, 1),
+        check_number("min_weight_fraction_leaf", min_weight_fraction_leaf, 0.5),
+        NO_LIMIT if max_depth is None else check_integer("max_depth", max_depth, 1),
+        n_drawn,
+        draw_seed(random_state) if draws or random_state is not None else 0,
+        None if monotonic_cst is None else _directions(monotonic_cst, schema, targets),
+        count_rows("min_samples_split", min_samples_split, n_rows, 2),
+        0 if max_leaf_nodes is None else check_integer("max_leaf_nodes", max_leaf_nodes, 2),
+        check_number("min_impurity_decrease", min_impurity_decrease),
+    )
+    groups: dict[int, Groups] = {}
+    if tolerance := check_tolerance(tolerance):
+        source = as_list(source)
+        for j in set(range(schema.n_features)) - set(schema.categories):
+            distance = _in_column_units(tolerance, schema, j)
+            groups[j] = Groups(schema.label(j), source[j], distance, targets.weights)
+            source[j] = groups[j].of_row
+
+    def run(team: Team | None) -> Grown:
+        table = ranked_table(source, team, categorical=list(schema.categories))
+        return grow(table, targets, rules, team)
+
+    grown = in_team(count_threads(n_jobs), run)
+    if groups:
+        _ungroup(grown, groups)
+    grown.nodes["threshold"] = float_midpoints(grown.nodes["threshold"], grown.upper)
+    classes = targets.classes() if targets.values is None else None
+    return Tree(grown.nodes, grown.values, grown.exceptions, schema, classes, grown.depth)
+
+
+def _directions(monotonic_cst: Any, schema: Schema, targets: Targets) -> np.ndarray:
+    directions = read_monotonic(monotonic_cst, schema.n_features)
+    if not targets.has_one_mean():
+        raise ValueError("monotonic_cst cannot be used with several outputs or over two classes")
+    for j in schema.categories:
+        if directions[j]:
+            raise ValueError(f"monotonic_cst must be 0 for {schema.label(j)}: it is categorical")
+    return -directions if targets.values is None else directions
+
+
+def _in_column_units(tolerance: Any, schema: Schema, feature: int) -> Any:
+    if isinstance(tolerance, np.timedelta64) and feature in schema.time_dtypes:
+        return tolerance / np.timedelta64(1, np.datetime_data(np.dtype(schema.time_dtypes[feature])))
+    return tolerance
+
+
+def _ungroup(grown: Grown, groups: dict[int, Groups]) -> None:
+    """Replace group numbers by the values at the facing ends of the groups."""
+    lower, upper = grown.nodes["threshold"], grown.upper
+    order = np.argsort(grown.nodes["feature"])
+    features = grown.nodes["feature"][order]
+    for j, group in groups.items():
+        cuts = order[slice(*np.searchsorted(features, [j, j + 1]))]
+        lower[cuts] = group.highest[lower[cuts].astype(np.intp)]
+        cuts = cuts[upper[cuts] == upper[cuts]]
+        upper[cuts] = group.lowest[upper[cuts].astype(np.intp)]

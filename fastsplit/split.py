@@ -1,0 +1,171 @@
+"""The best cut of a column or a table."""
+
+import math
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._categories import codes_in, plain
+from ._inputs import as_list, frame_columns, is_frame, read_array, read_numbers, read_table
+from ._search import Problem
+from ._text import category_set, feature_label, number
+from ._threads import Team, count_threads, in_team
+from ._thresholds import at_most, midpoint
+
+
+class Split(NamedTuple):
+    """A cut: rows with `x <= threshold` go left, and so do missing ones if `missing_go_to_left`.
+
+    `lower` and `upper` are the observed values on either side. Missing-against-the-rest has
+    threshold inf and no `upper`. `impurity` is the weighted mean of both sides' impurities.
+    A categorical cut has its `categories_left` and `categories_right` instead of a threshold.
+    """
+
+    feature: int
+    feature_name: Hashable | None
+    threshold: Any
+    lower: Any
+    upper: Any
+    missing_go_to_left: bool
+    n_left: int
+    n_right: int
+    impurity: float
+    parent_impurity: float
+    gain: float
+    categories_left: tuple[Any, ...] | None = None
+    categories_right: tuple[Any, ...] | None = None
+
+    def goes_left(self, x: Any) -> np.ndarray:
+        """Which rows go left. `x` is this cut's column, a table that has it, or one value."""
+        if np.isscalar(x) or not hasattr(x, "__len__"):
+            return self.goes_left([x])[0]
+        column = self._pick_column(x)
+        if self.categories_left is not None:
+            listed = self.categories_right if self.missing_go_to_left else self.categories_left
+            codes = codes_in("x", column, np.fromiter(listed or (), object))
+            return (codes == codes) != self.missing_go_to_left
+        values = read_numbers("x", column)
+        missing = values != values
+        if missing.all():
+            return np.full(len(values), self.missing_go_to_left)
+        left = at_most(values, self.threshold)
+        return left | missing if self.missing_go_to_left else left
+
+    def _pick_column(self, x: Any) -> np.ndarray:
+        if len(x) == 0:
+            return np.empty(0)
+        if is_frame(x) and self.feature_name is not None:
+            names = list(x.columns)
+            if self.feature_name not in names:
+                raise ValueError(f"x has no column {self.feature_name!r}")
+            in_place = names[self.feature : self.feature + 1] == [self.feature_name]
+            index = self.feature if in_place else names.index(self.feature_name)
+            return read_array("x", frame_columns(x)[index])
+        table = read_table("x", x)[0]
+        columns = as_list(table)
+        if isinstance(table, list) and not is_frame(x):
+            return columns[0]
+        if self.feature >= len(columns):
+            raise ValueError(f"the cut is on column {self.feature}, but x has {len(columns)}")
+        return columns[self.feature]
+
+    def __repr__(self) -> str:
+        name = feature_label(self.feature, self.feature_name)
+        if self.categories_left is None:
+            rule = f"{name} <= {number(self.threshold, self.lower, self.upper)}"
+        else:
+            rule = f"{name} in {category_set(self.categories_left)}"
+        return (
+            f"Split({rule}, missing go {'left' if self.missing_go_to_left else 'right'};"
+            f" {self.n_left} rows left, {self.n_right} right;"
+            f" impurity {self.parent_impurity:.4g} -> {self.impurity:.4g}, gain {self.gain:.4g})"
+        )
+
+
+def best_split(
+    x: Any,
+    y: Any,
+    *,
+    criterion: str | None = None,
+    sample_weight: Any = None,
+    min_samples_leaf: int | float = 1,
+    categorical_features: Any = None,
+    tie_break: str = "lowest",
+    tolerance: Any = 0.0,
+    n_jobs: int | None = None,
+) -> Split | None:
+    """Find the cut with the lowest weighted impurity, over one column or all columns of a table.
+
+    Args:
+        x: One column or a 2-D table of numbers or times. Missing values are allowed.
+        y: Labels or numeric targets, one for each row.
+        criterion: "gini", "entropy" ("log_loss"), "squared_error", "absolute_error" or "poisson".
+            None is Gini, unless y looks like a regression target, which raises.
+        sample_weight: Non-negative weights. Rows of weight zero take no part.
+        min_samples_leaf: The fewest rows that a side may have, or a fraction of all rows.
+        categorical_features: Columns to split into subsets: indices, names, a mask or "from_dtype".
+        tie_break: "lowest" prefers the first column, the lowest cut, then missing values on the
+            right. "highest" is its mirror.
+        tolerance: Neighbouring values within this distance count as one.
+        n_jobs: Threads over columns; -1 means one for each CPU. The cut does not depend on it.
+
+    Returns:
+        The cut, or None if the targets are all equal or no cut is valid.
+    """
+    problem = Problem(
+        x, y, criterion, sample_weight, min_samples_leaf, tie_break, tolerance, categorical_features
+    )
+    if n_jobs is None:
+        return _find(problem, None)
+    return in_team(count_threads(n_jobs), lambda team: _find(problem, team))
+
+
+def best_threshold(values: Any, labels: Any) -> tuple[Any, float]:
+    """The lowest threshold with the least weighted Gini impurity, and that impurity.
+
+    Returns (None, inf) if the column has one distinct value.
+    """
+    problem = Problem(values, labels, "gini", None, 1, "lowest", 0.0)
+    if problem.n_columns != 1:
+        raise ValueError("values must be one column: use best_split for a table")
+    split = _find(problem, None, even_if_pure=True)
+    return (None, math.inf) if split is None else (split.threshold, split.impurity)
+
+
+def _find(problem: Problem, team: Team | None, even_if_pure: bool = False) -> Split | None:
+    problem.rank(team, may_skip=True)
+    search = problem.search(team)
+    cut = search.best_cut(even_if_pure)
+    if cut is None:
+        return None
+    feature, lower_rank, upper_rank, has_missing, missing_left, measures = cut
+    name = None if problem.names is None else problem.names[feature]
+    if feature in problem.categories:
+        exceptions = np.sort(search.exceptions())
+        others = np.setdiff1d(problem.present_categories(feature), exceptions)
+        sides = (others, exceptions) if missing_left else (exceptions, others)
+        left, right = (tuple(plain(problem.categories[feature][codes])) for codes in sides)
+        return Split(feature, name, None, None, None, missing_left, *measures, left, right)
+
+    lower, upper = problem.values_around(feature, lower_rank, upper_rank)
+    is_narrow = type(lower) in (np.float32, np.float16)
+    lower, upper = _scalar(lower), None if upper_rank == lower_rank else _scalar(upper)
+    threshold = math.inf if upper is None else midpoint(lower, upper)
+    if is_narrow:
+        threshold = np.float64(threshold)  # NumPy would round a Python float to the column's type
+    if measures is None:
+        column = problem.column(feature)
+        goes_left = at_most(column, threshold)
+        if has_missing and missing_left:
+            goes_left |= column != column
+        measures = search.measure(goes_left.view(np.uint8))
+    if not has_missing:
+        missing_left = measures[0] > measures[1]
+    return Split(feature, name, threshold, lower, upper, missing_left, *measures)
+
+
+def _scalar(value: Any) -> Any:
+    if type(value) is np.float64:
+        return float(value)
+    return value.item() if isinstance(value, np.generic) and value.dtype.kind not in "mM" else value

@@ -1,0 +1,162 @@
+"""A fitted tree: its arrays and its predictions."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import _storage
+from ._categories import plain
+from ._kernel.route import Router
+from ._outline import outline
+from ._schema import Schema
+
+
+def _node_array(field: str, doc: str) -> Any:
+    return property(lambda tree: tree._nodes[field], doc=doc)
+
+
+class Tree:
+    """What `grow_tree` returns. Node 0 is the root, and the arrays are scikit-learn's, read-only.
+
+    `print(tree)` shows its rules.
+    """
+
+    children_left: np.ndarray = _node_array("left_child", "By node; -1 in a leaf.")
+    children_right: np.ndarray = _node_array("right_child", "By node; -1 in a leaf.")
+    feature: np.ndarray = _node_array("feature", "The column of each cut; -2 in a leaf.")
+    threshold: np.ndarray = _node_array("threshold", "-2 in a leaf, -inf if categorical.")
+    impurity: np.ndarray = _node_array("impurity", "By node.")
+    n_node_samples: np.ndarray = _node_array("n_node_samples", "Rows of non-zero weight.")
+    weighted_n_node_samples: np.ndarray = _node_array("weighted_n_node_samples", "Their weight.")
+    missing_go_to_left: np.ndarray = _node_array("missing_go_to_left", "By node; 0 or 1.")
+
+    def __init__(
+        self,
+        nodes: np.ndarray,
+        values: np.ndarray,
+        exceptions: np.ndarray,
+        schema: Schema,
+        classes: list[np.ndarray] | None,
+        max_depth: int,
+    ) -> None:
+        nodes.flags.writeable = values.flags.writeable = False
+        self._nodes = nodes
+        self._values = values
+        # node << 32 | code, for each category that does not go where missing values go.
+        self._exceptions = exceptions
+        self._schema = schema
+        self._classes = classes
+        self.max_depth = max_depth
+
+    @property
+    def value(self) -> np.ndarray:
+        """Nodes by outputs by classes: class fractions, or one mean or median."""
+        return self._values
+
+    @property
+    def node_count(self) -> int:
+        return len(self._nodes)
+
+    @property
+    def n_leaves(self) -> int:
+        return (self.node_count + 1) // 2
+
+    @property
+    def n_features(self) -> int:
+        return self._schema.n_features
+
+    @property
+    def feature_names(self) -> list[Hashable] | None:
+        return None if self._schema.names is None else list(self._schema.names)
+
+    @property
+    def n_outputs(self) -> int:
+        return self._values.shape[1]
+
+    @property
+    def classes(self) -> np.ndarray | list[np.ndarray] | None:
+        """The sorted labels: a list for several outputs, None for regression."""
+        return self._classes[0] if self._classes and self.n_outputs == 1 else self._classes
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the impurity that the tree removes."""
+        cuts = self._nodes[self.children_left >= 0]
+        cost = self._nodes["cost"]
+        gains = cuts["cost"] - cost[cuts["left_child"]] - cost[cuts["right_child"]]
+        gains[gains <= 2.0**-46 * cuts["cost"]] = 0
+        totals = np.bincount(cuts["feature"], gains, self.n_features)
+        return totals / (totals.sum() or 1.0)
+
+    def categories_left(self, node: int) -> tuple[Any, ...] | None:
+        """The training categories that go left at a categorical cut; None for other nodes."""
+        node = range(self.node_count)[node]
+        categories = self._schema.categories.get(int(self.feature[node]))
+        if categories is None:
+            return None
+        codes = self._exceptions_at(node)
+        left = np.delete(categories, codes) if self.missing_go_to_left[node] else categories[codes]
+        return tuple(plain(left))
+
+    def _exceptions_at(self, node: int) -> np.ndarray:
+        start, end = np.searchsorted(self._exceptions, [node << 32, (node + 1) << 32])
+        return self._exceptions[start:end] & 0xFFFFFFFF
+
+    @cached_property
+    def _router(self) -> Router:
+        n_categories = None
+        if self._schema.categories:
+            n_categories = np.full(self.n_features, -1, np.int64)
+            for j, categories in self._schema.categories.items():
+                n_categories[j] = len(categories)
+        return Router([(self._nodes, self._values, self._exceptions)], n_categories)
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The leaf that each row reaches."""
+        matrix = self._schema.matrix(X)
+        leaves = np.empty(len(matrix), np.intp)
+        self._router.apply(matrix, leaves[:, None])
+        return leaves
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's likeliest class, or its leaf's value. One column for each output."""
+        leaves = self.apply(X)
+        if self._classes is None:
+            values = self._values[:, :, 0].take(leaves, axis=0)
+            return values[:, 0] if self.n_outputs == 1 else values
+        labels = [
+            classes.take(self._likeliest[:, k].take(leaves))
+            for k, classes in enumerate(self._classes)
+        ]
+        if len({column.dtype.kind for column in labels}) > 1:
+            labels = [column.astype(object) for column in labels]
+        return labels[0] if self.n_outputs == 1 else np.column_stack(labels)
+
+    @cached_property
+    def _likeliest(self) -> np.ndarray:
+        return self._values.argmax(axis=2)
+
+    def predict_proba(self, X: Any) -> np.ndarray | list[np.ndarray]:
+        """Class fractions in the order of `classes`; a list of them for several outputs."""
+        if self._classes is None:
+            raise ValueError("predict_proba needs a classification tree: use predict")
+        values = self._values.take(self.apply(X), axis=0)
+        fractions = [values[:, k, : len(classes)] for k, classes in enumerate(self._classes)]
+        return fractions[0] if self.n_outputs == 1 else fractions
+
+    def __repr__(self) -> str:
+        return f"Tree({self.node_count} nodes, {self.n_leaves} leaves, depth {self.max_depth})"
+
+    def __str__(self) -> str:
+        return "\n".join(outline(self))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _storage.pack(
+            self._nodes, self._values, self._exceptions, self._schema, self._classes
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.clear()
+        Tree.__init__(self, *_storage.unpack(state))
