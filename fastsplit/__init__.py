@@ -18,3 +18,16 @@ __all__ = [
     "candidate_splits",
     "grow_tree",
 ]
+
+
+def load_ipython_extension(ipython: object) -> None:
+    """`%load_ext fastsplit` patches scikit-learn."""
+    from .sklearn import patch
+
+    patch()
+
+
+def unload_ipython_extension(ipython: object) -> None:
+    from .sklearn import unpatch
+
+    unpatch()

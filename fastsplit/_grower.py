@@ -34,13 +34,14 @@ def grow(
     grower = Grower(table, targets, rules, team)
     # Random draws carry over from node to node, and so tie the subtrees to one order.
     draws = rules.tie_rule == TIE_RULES["random"] or rules.max_features < table.n_columns
-    if team is None or draws or table.n_rows * table.n_columns < _LEAST_SHARED_CELLS:
+    is_small = table.n_rows * table.n_columns < _LEAST_SHARED_CELLS
+    if team is None or team.n_threads == 1 or draws or is_small:
         grower.grow()
         grown = Grown(*grower.take())
     else:
 
         def grow_subtree(index: int) -> Grown:
-            helper = Grower(table, targets, rules, team, None, grower)
+            helper = Grower(table, targets, rules, team.member(), None, grower)
             helper.grow_deferred(grower, index)
             return Grown(*helper.take())
 

@@ -136,7 +136,8 @@ def read_numbers(label: str, array: np.ndarray) -> np.ndarray:
             example = next(value for value in values if type(value) is each)
             raise _not_numeric(label, f"{'text' if each is str else each.__name__} ({example!r})")
     exact = np.array([v.item() if isinstance(v, np.generic) else v for v in values], dtype=object)
-    for dtype in (np.int64, np.float64):
+    has_floats = any(issubclass(each, float | np.floating) for each in types)
+    for dtype in (np.float64, np.int64) if has_floats else (np.int64, np.float64):
         try:
             with np.errstate(invalid="ignore"):
                 converted = exact.astype(dtype)
@@ -169,7 +170,7 @@ def read_floats(name: str, array: np.ndarray) -> np.ndarray:
         if array.dtype.kind in "mM":
             raise TypeError(f"{name} must hold numbers, not times")
     try:
-        return np.require(array, np.float64, "CA")
+        return np.require(array, np.float64, ["C", "A"])
     except OverflowError:
         raise ValueError(f"{name} holds a number too large for a float") from None
 

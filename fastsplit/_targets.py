@@ -22,6 +22,10 @@ CRITERIA = {
 MOST_IMPLICIT_CLASSES = 100
 
 
+class RegressionTargetError(ValueError):
+    """No criterion was given, and Gini is unlikely to be meant."""
+
+
 class Targets(NamedTuple):
     """The kernel reads the first five fields by position."""
 
@@ -123,7 +127,7 @@ def _check_numeric_classes(classes: np.ndarray, implicit: bool) -> None:
     if np.isinf(classes).any():
         raise _not_finite()
     if implicit and (len(classes) > MOST_IMPLICIT_CLASSES or (classes % 1).any()):
-        raise ValueError(
+        raise RegressionTargetError(
             f"y looks like a regression target (it is fractional, or has over"
             f" {MOST_IMPLICIT_CLASSES} distinct values). Pass a criterion: 'squared_error',"
             " 'absolute_error' or 'poisson', or 'gini' to treat each value as a class."

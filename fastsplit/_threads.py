@@ -1,6 +1,8 @@
 """Threads for one call. The kernel releases the GIL, so Python's own pool is enough."""
 
+import copy
 import os
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -26,15 +28,21 @@ class Team:
 
     def __init__(self, n_threads: int) -> None:
         self.n_threads = n_threads
-        self.stopped = False
+        self.stop = threading.Event()
         self._pool = ThreadPoolExecutor(n_threads, "fastsplit")
 
     def __enter__(self) -> "Team":
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.stopped = True
+        self.stop.set()
         self._pool.shutdown(cancel_futures=True)
+
+    def member(self) -> "Team":
+        """For a kernel that runs in one of the threads: it stops with the team, and works alone."""
+        member = copy.copy(self)
+        member.n_threads = 1
+        return member
 
     def map(self, task: Callable[[Any], Result], arguments: Iterable[Any]) -> list[Result]:
         return list(self._pool.map(task, arguments))

@@ -6,29 +6,21 @@ from typing import Any
 import numpy as np
 
 from ._inputs import EXACT_INTEGERS
-
-
-def float_midpoints(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
-    """Halfway, or `lower` where that is not below `upper`. An upper of NaN gives inf."""
-    with np.errstate(invalid="ignore"):
-        middle = lower / 2
-        middle += upper / 2
-        np.copyto(middle, lower, where=~((lower <= middle) & (middle < upper)))
-    np.copyto(middle, np.inf, where=upper != upper)
-    return middle
+from ._kernel import finish
 
 
 def midpoints(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
     """float64 where that lies between the values; else the column's own type."""
     kind = lower.dtype.kind
-    if kind == "O":
-        return np.array([midpoint(*pair) for pair in zip(lower, upper, strict=True)], dtype=object)
+    if kind == "O" or lower.itemsize > 8:
+        return np.array([midpoint(*pair) for pair in zip(lower, upper, strict=True)], lower.dtype)
     if kind in "mM":
         return _whole_midpoints(lower.astype(np.int64), upper.astype(np.int64)).astype(lower.dtype)
     if kind in "iu" and len(lower) and max(-int(lower.min()), int(upper.max())) > EXACT_INTEGERS:
         return _whole_midpoints(lower, upper)
-    wide = np.result_type(lower, np.float64)
-    return float_midpoints(lower.astype(wide), upper.astype(wide))
+    middle = lower.astype(np.float64)
+    finish.fill_midpoints(middle, upper.astype(np.float64))
+    return middle
 
 
 def _whole_midpoints(lower: Any, upper: Any) -> Any:
@@ -38,11 +30,11 @@ def _whole_midpoints(lower: Any, upper: Any) -> Any:
 def midpoint(lower: Any, upper: Any) -> Any:
     """`midpoints` for two scalars, which NumPy would take twenty times as long over."""
     if type(lower) is not float or type(upper) is not float:
-        if isinstance(lower, np.generic):
+        if isinstance(lower, np.datetime64 | np.timedelta64):
             return midpoints(np.array([lower]), np.array([upper]))[0]
         if max(-lower, upper) > EXACT_INTEGERS:
             return _whole_midpoints(lower, upper) if type(lower) is type(upper) is int else lower
-    middle = float(lower) / 2 + float(upper) / 2
+    middle = finish.midpoint(lower, upper)
     return middle if lower <= middle < upper else lower
 
 

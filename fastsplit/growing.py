@@ -9,6 +9,7 @@ from ._categories import check_orderable
 from ._columns import Groups, check_tolerance, ranked_table
 from ._grower import Grown, grow
 from ._inputs import as_list
+from ._kernel.finish import fill_midpoints
 from ._rules import (
     NO_LIMIT,
     TIE_RULES,
@@ -24,7 +25,6 @@ from ._rules import (
 from ._schema import Schema, learn_schema
 from ._targets import Targets, read_targets
 from ._threads import Team, count_threads, in_team
-from ._thresholds import float_midpoints
 from .tree import Tree
 
 
@@ -92,7 +92,7 @@ def grow_tree(
     grown = in_team(count_threads(n_jobs), run)
     if groups:
         _ungroup(grown, groups)
-    grown.nodes["threshold"] = float_midpoints(grown.nodes["threshold"], grown.upper)
+    fill_midpoints(grown.nodes["threshold"], grown.upper)
     classes = targets.classes() if targets.values is None else None
     return Tree(grown.nodes, grown.values, grown.exceptions, schema, classes, grown.depth)
 

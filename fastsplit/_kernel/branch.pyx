@@ -1,6 +1,6 @@
 """Make the children of a partitioned node, and hand them what saves them work."""
 from libc.math cimport INFINITY, isfinite
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int64_t, uint32_t
 
 from .common cimport PAIR
 from .criteria cimport pair_value
@@ -21,6 +21,7 @@ cdef int make_children(
     left.depth += 1
     left.totals = NULL
     left.mean_guess = INFINITY
+    left.label_weights[0] = left.label_weights[1] = 0
     # Known constants are a stack, which only depth-first growth keeps valid.
     left.n_constant = s.n_constant if s.depth_first else 0
     right[0] = left[0]
@@ -32,20 +33,28 @@ cdef int make_children(
             left.highest_value = right.lowest_value = middle
         else:
             left.lowest_value = right.highest_value = middle
-    if s.frame.accumulator == PAIR and not s.classifies and s.n > 4:
-        left.mean_guess = rounded(s, pair_value(s, cut.left.weight, cut.left.amount))
-        right.mean_guess = rounded(
-            s, pair_value(s, s.total.weight - cut.left.weight, s.total.amount - cut.left.amount)
-        )
+    if s.frame.accumulator == PAIR:
+        note_totals(s, left, cut.left.weight, cut.left.amount)
+        note_totals(s, right, s.total.weight - cut.left.weight, s.total.amount - cut.left.amount)
     if left.depth >= s.max_depth or is_tiny(s, larger.end - larger.start):
         return 0
     if node.presorted:
-        partition_lists(s, node, <const uint32_t*>s.scratch[<int>DESTINATIONS].data)
+        partition_lists(s, node, <const uint32_t*>s.scratch[<int>DESTINATIONS].data, n_left)
     elif node.totals != NULL and searches_all(s) and worth_keeping(s, larger):
         pass_on_totals(s, node, smaller, larger)
         if not worth_keeping(s, smaller):
             release_totals(s, smaller)
     return 0
+
+
+cdef inline void note_totals(State s, Node* child, int64_t weight, int64_t amount) noexcept nogil:
+    cdef int counted
+    if s.judged:
+        counted = s.index_of_class[s.frame.counted_label]
+        child.labels[0], child.labels[1] = s.classes[0], s.classes[1]
+        child.label_weights[counted], child.label_weights[1 - counted] = amount, weight - amount
+    elif not s.classifies and s.n > 3:
+        child.mean_guess = rounded(s, pair_value(s, weight, amount))
 
 
 cdef inline double rounded(State s, double mean) noexcept nogil:

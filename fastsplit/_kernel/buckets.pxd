@@ -10,4 +10,4 @@ cdef int refined_feed(State s, const Node* node, Py_ssize_t candidate, Feed* fee
 
 cdef inline bint is_exact(State s, const Grid* grid, Py_ssize_t candidate) noexcept nogil:
     """Whether each bucket holds a single value."""
-    return grid.shift == 0 and not s.columns[s.candidates[candidate]].coarse
+    return grid.shift == 0 and not s.data.columns[s.candidates[candidate]].coarse

@@ -65,7 +65,7 @@ cdef inline void emit_cells(
         return
     for k in range(n):
         # Counted rows go with the bucket's first class. No cut falls between its classes.
-        emit(builder, rank, Item(cells[k].weight, k), n_rows if s.weights != NULL else cells[k].weight)
+        emit(builder, rank, Item(cells[k].weight, k), n_rows if s.data.weights != NULL else cells[k].weight)
         n_rows *= cells[k].weight == 0
 
 
@@ -90,7 +90,7 @@ cdef int refined_feed(State s, const Node* node, Py_ssize_t candidate, Feed* fee
     whose ranks it falsifies, lie on edges of dead buckets and so are below the floor.
     """
     cdef Grid grid = grid_of(s, node, candidate)
-    cdef const Column* column = s.columns + s.candidates[candidate]
+    cdef const Column* column = s.data.columns + s.candidates[candidate]
     cdef uint8_t* alive = <uint8_t*>reserve(&s.scratch[<int>ALIVE], grid.n_buckets)
     cdef uint32_t* rows = <uint32_t*>reserve(&s.scratch[<int>SPARE_ROWS], 4 * (s.n + 1))
     cdef Py_ssize_t i, n, size, bucket, done = 1
@@ -106,7 +106,7 @@ cdef int refined_feed(State s, const Node* node, Py_ssize_t candidate, Feed* fee
         n = collect(s, <const uint32_t*>column.ranks, grid.shift, alive, rows)
     # Room first: growing the keys later would lose the sorted ones.
     reserve_keys(s, 2 * n + grid.n_buckets * n_channels(s) + 1)
-    sort_by_column(s, s.candidates[candidate], rows, n)
+    sort_by_column(s, s.candidates[candidate], rows, n, False)
     size = start_feed(s, &grid, n, &builder)
     single = builder.keys - n
     load_items(s, rows, n, builder.items)

@@ -26,7 +26,7 @@ cdef int by_mean(const void* first, const void* second) noexcept nogil:
 
 cdef Category* order_categories(State s, int32_t feature) except NULL nogil:
     """Return the totals by rank. Only those present are touched, however many the column has."""
-    cdef const Column* column = s.columns + feature
+    cdef const Column* column = s.data.columns + feature
     cdef bint is_new = s.scratch[<int>CATEGORIES].data == NULL
     cdef Category* categories = <Category*>reserve(
         &s.scratch[<int>CATEGORIES], s.most_categories * sizeof(Category)
@@ -49,7 +49,7 @@ cdef Category* order_categories(State s, int32_t feature) except NULL nogil:
         category.weight += weight_of(s, row)
         category.mean += weight_of(s, row) * (
             labels_of(s, 0)[row] if s.classifies
-            else centred(s.targets[row], s.outputs[0].lowest, s.y_scale)
+            else centred(s.data.targets[row], s.outputs[0].lowest, s.y_scale)
         )
         if s.frame.accumulator == PAIR:
             category.item.weight += items[i].weight
@@ -57,7 +57,7 @@ cdef Category* order_categories(State s, int32_t feature) except NULL nogil:
     s.n_present = n_present
     for i in range(n_present):
         present[i].mean /= present[i].weight
-    if column.has_missing:
+    if column.has_missing and categories[0].n_rows:
         categories[0].mean = -1
     qsort(present, n_present, sizeof(Category*), by_mean)
     for i in range(n_present):
@@ -85,9 +85,9 @@ cdef int category_feed(State s, int32_t feature, Feed* feed) except -1 nogil:
         feed.n_rows = n_rows
     else:
         for i in range(s.n):
-            keys[i] = make_key(categories[rank_at(s.columns + feature, s.node_rows[i])].place, i)
+            keys[i] = make_key(categories[rank_at(s.data.columns + feature, s.node_rows[i])].place, i)
         sort_keys(keys, keys + s.n, s.n)
-        feed[0] = row_feed(s, feature, s.lists_end)
+        feed[0] = row_feed(s, feature, s.lists_end, False)
     feed.true_ranks = False
     return 0
 
@@ -97,7 +97,7 @@ cdef int list_exceptions(State s, const Cut* cut, Py_ssize_t node_id) except -1 
 
     The categories must still be in the order of the cut's column.
     """
-    cdef const Column* column = s.columns + cut.feature
+    cdef const Column* column = s.data.columns + cut.feature
     cdef const Category* categories = <const Category*>s.scratch[<int>CATEGORIES].data
     cdef Category** present = present_categories(s)
     cdef const Category* last_left = present[cut.lower - present[0].place]

@@ -54,8 +54,8 @@ cdef int mark_pairs(
     cdef const Item* cells = grid.cells
     cdef Item total = s.total
     cdef int64_t weight = 0, amount = 0, next_weight, next_amount
-    cdef double mean = s.mean, total_weight = total.weight, floor = s.floor / MARGIN
-    cdef double quick_floor = floor * s.pair_factor / total_weight
+    cdef double mean = s.mean, floor = max(s.floor, 0.0) / MARGIN
+    cdef double quick_floor = floor * s.pair_factor
     # What rows above the mean add, at most, per unit of the bucket's positive amounts and weight.
     cdef double rise_per_amount = s.reach_up / (s.reach_up + mean) if mean > 0 else 1
     cdef double rise_per_weight = max(-mean, 0.0)
@@ -109,7 +109,7 @@ cdef int mark_counts(
     cdef double* highs = before + n
     cdef double* lows = highs + n
     cdef const Item* cells = grid.cells
-    cdef double floor = s.floor / MARGIN, rounding = 2.0 ** -48 * s.weight
+    cdef double floor = max(s.floor, 0.0) / MARGIN, rounding = 2.0 ** -48 * s.weight
     cdef double left = 0, next_left, squares, count, rise, extreme, ceiling
     cdef int64_t inside
     cdef int found = 0

@@ -56,11 +56,14 @@ cdef struct Node:
     Py_ssize_t parent
     bint is_left
     bint presorted
+    bint lists_imply  # its presorted lists leave out the rows of rank 0 where most have it
     int32_t n_constant  # columns that its ancestors found constant
     int32_t bucket_bits
     double lowest_value  # from monotonic constraints above it
     double highest_value
     double mean_guess
+    uint32_t labels[2]  # if the cut above knew that there are no others, and their exact weights
+    double label_weights[2]
     Item* totals  # per bucket, if known already; only then is `frame` meaningful
     Frame frame
 
@@ -68,6 +71,7 @@ cdef struct Feed:
     Py_ssize_t start  # keys[start:values_start] are missing, keys[values_start:end] are not
     Py_ssize_t values_start
     Py_ssize_t end
+    Py_ssize_t n_implied  # the first keys, all of rank 0, whose slots are not filled in
     const Item* items
     const int64_t* n_rows  # running total by key; NULL when each key is one row
     int32_t feature

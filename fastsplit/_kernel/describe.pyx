@@ -29,7 +29,7 @@ cdef int describe(State s, Node* node) except -1 nogil:
     s.highest_value = node.highest_value
     s.y_scale = 1
     if s.classifies:
-        describe_classes(s)
+        describe_classes(s, node)
     else:
         describe_targets(s, node.mean_guess)
     if s.classifies and s.whole_weights and s.tie_rule == SKLEARN:
@@ -40,7 +40,7 @@ cdef int describe(State s, Node* node) except -1 nogil:
     if not s.whole_weights:
         s.inverse_weights = 0
         for i in range(s.n):
-            s.inverse_weights += 1 / s.weights[s.node_rows[i]]
+            s.inverse_weights += 1 / s.data.weights[s.node_rows[i]]
     return count_work(s, 64 + s.n * s.n_outputs + s.class_capacity)
 
 
@@ -78,13 +78,16 @@ cdef void write_value(State s, double* value) noexcept nogil:
             value[1] = 1 - value[0]
 
 
-cdef void describe_classes(State s) noexcept nogil:
+cdef void describe_classes(State s, Node* node) noexcept nogil:
     cdef Py_ssize_t i, k
     for i in range(s.n_classes):
         s.index_of_class[s.classes[i]] = -1
     s.n_classes = 0
-    if s.class_capacity == 2 and s.n_outputs == 1:
-        find_two_classes(s)
+    if node.label_weights[0] + node.label_weights[1] > 0:
+        set_two_classes(s, node)
+    elif s.class_capacity == 2 and s.n_outputs == 1:
+        weigh_two_classes(s, node)
+        set_two_classes(s, node)
     else:
         for k in range(s.n_outputs):
             find_classes(s, k)
@@ -96,10 +99,10 @@ cdef void describe_classes(State s) noexcept nogil:
     s.cost = 0 if s.is_pure else cost_of_classes(s, s.class_weights, s.weight)
 
 
-cdef void find_two_classes(State s) noexcept nogil:
+cdef void weigh_two_classes(State s, Node* node) noexcept nogil:
     cdef const uint32_t* labels = labels_of(s, 0)
     cdef const uint32_t* rows = s.node_rows
-    cdef const double* weights = s.weights
+    cdef const double* weights = s.data.weights
     cdef Py_ssize_t i, n_ones = 0
     cdef double zeros = 0, ones = 0, weight_of_one
     if weights == NULL:
@@ -111,12 +114,19 @@ cdef void find_two_classes(State s) noexcept nogil:
             weight_of_one = weights[rows[i]] * labels[rows[i]]
             ones += weight_of_one
             zeros += weights[rows[i]] - weight_of_one
+    node.labels[0], node.labels[1] = 0, 1
+    node.label_weights[0], node.label_weights[1] = zeros, ones
+
+
+cdef inline void set_two_classes(State s, const Node* node) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef bint present
     for i in range(2):
-        s.classes[s.n_classes] = i
-        s.class_weights[s.n_classes] = ones if i else zeros
-        if s.class_weights[s.n_classes] > 0:
-            s.index_of_class[i] = s.n_classes
-            s.n_classes += 1
+        present = node.label_weights[i] > 0
+        s.classes[s.n_classes] = node.labels[i]
+        s.class_weights[s.n_classes] = node.label_weights[i]
+        s.index_of_class[node.labels[i]] = s.n_classes | (present - 1)
+        s.n_classes += present
     s.output_starts[0] = 0
     s.output_starts[1] = s.n_classes
 
@@ -211,13 +221,13 @@ cdef void measure(State s, Py_ssize_t k, double centre) noexcept nogil:
     cdef Moments sums
     cdef double offset = 0, value
     if not isfinite(centre) or s.n <= 2:
-        centre = s.targets[s.node_rows[0] * s.n_outputs + k]
+        centre = s.data.targets[s.node_rows[0] * s.n_outputs + k]
     for _ in range(4):
         centre = uncentred(offset, centre, s.y_scale)
-        if s.weights == NULL and s.y_scale == 1:
+        if s.data.weights == NULL and s.y_scale == 1:
             sums = moments(s, k, centre, NULL, 1)
         else:
-            sums = moments(s, k, centre, s.weights, s.y_scale)
+            sums = moments(s, k, centre, s.data.weights, s.y_scale)
         offset = sums.first / sums.weight
         if sums.lowest == sums.highest or not offset * sums.first > 0.95 * sums.second:
             break
@@ -238,7 +248,7 @@ cdef inline Moments moments(
     State s, Py_ssize_t k, double centre, const double* weights, double scale
 ) noexcept nogil:
     cdef Moments sums = Moments(0, 0, 0, INFINITY, -INFINITY)
-    cdef const double* targets = s.targets + k
+    cdef const double* targets = s.data.targets + k
     cdef const uint32_t* rows = s.node_rows
     cdef Py_ssize_t i, stride = s.n_outputs
     cdef double target, deviation, weight
@@ -259,7 +269,7 @@ cdef double poisson_deviance(State s, Py_ssize_t k) noexcept nogil:
     cdef Py_ssize_t i, row
     for i in range(s.n):
         row = s.node_rows[i]
-        excess = centred(s.targets[row * s.n_outputs + k], mean, s.y_scale)
+        excess = centred(s.data.targets[row * s.n_outputs + k], mean, s.y_scale)
         drift += weight_of(s, row) * excess
         cost += weight_of(s, row) * divergence(mean * s.y_scale, excess)
     # The last term makes up for the rounding of the mean.
@@ -282,7 +292,7 @@ cdef double find_median(State s, Py_ssize_t k) except -1 nogil:
     for i in range(n):
         row = s.node_rows[slot_of(keys[i])]
         places[slot_of(keys[i])] = i
-        targets[i] = s.targets[row * s.n_outputs + k]
+        targets[i] = s.data.targets[row * s.n_outputs + k]
         lower = i if below < half - rounding else lower
         upper = i if below <= half + rounding else upper
         below += weight_of(s, row)

@@ -3,7 +3,8 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
-from .common cimport HIGHEST, SKLEARN, rank_t
+from .common cimport HIGHEST, SKLEARN, rank_of, rank_t
+from .feeds cimport list_start
 from .mimic cimport random_below
 from .table cimport Column, separable
 
@@ -16,11 +17,11 @@ cdef void choose_candidates(State s, const Node* node, bint check) noexcept nogi
     cdef Py_ssize_t i, n
     s.n_candidates = 0
     if s.tie_rule == SKLEARN or not searches_all(s):
-        draw(s, node.n_constant)
+        draw(s, node)
         if s.tie_rule != SKLEARN:
             qsort(s.candidates, s.n_candidates, sizeof(int32_t), ascending)
     else:
-        list_in_order(s, node.n_constant, check)
+        list_in_order(s, node, check)
     if s.tie_rule == HIGHEST:
         n = s.n_candidates
         for i in range(n // 2):
@@ -35,15 +36,15 @@ cdef inline void swap(int32_t* features, Py_ssize_t i, Py_ssize_t j) noexcept no
     features[i], features[j] = features[j], features[i]
 
 
-cdef void list_in_order(State s, Py_ssize_t n_inherited, bint check) noexcept nogil:
-    cdef Py_ssize_t j
+cdef void list_in_order(State s, const Node* node, bint check) noexcept nogil:
+    cdef Py_ssize_t j, n_inherited = node.n_constant
     for j in range(n_inherited, s.n_constant):
         s.is_constant[s.constant_features[j]] = False
     s.n_constant = n_inherited
     for j in range(s.n_features):
         if s.is_constant[j]:
             continue
-        if check and not varies(s, s.columns + j):
+        if check and not varies(s, node, j):
             s.is_constant[j] = True
             s.constant_features[s.n_constant] = j
             s.n_constant += 1
@@ -52,13 +53,14 @@ cdef void list_in_order(State s, Py_ssize_t n_inherited, bint check) noexcept no
             s.n_candidates += 1
 
 
-cdef void draw(State s, Py_ssize_t n_inherited) noexcept nogil:
+cdef void draw(State s, const Node* node) noexcept nogil:
     """scikit-learn's draws. The permutation carries over from node to node, in five parts:
 
     inherited constants drawn | not drawn | new constants | not drawn | candidates
     """
     cdef int32_t* order = s.feature_order
     cdef Py_ssize_t n_redrawn = 0, n_new = 0, n_open = s.n_features, n_draws = 0, pick
+    cdef Py_ssize_t n_inherited = node.n_constant
     cdef uint32_t state = s.random_state
     while n_inherited + n_new < n_open and (n_draws < s.max_features or s.n_candidates == 0):
         n_draws += 1
@@ -66,7 +68,7 @@ cdef void draw(State s, Py_ssize_t n_inherited) noexcept nogil:
         if pick < n_inherited:
             swap(order, pick, n_redrawn)
             n_redrawn += 1
-        elif varies(s, s.columns + order[pick + n_new]):
+        elif varies(s, node, order[pick + n_new]):
             n_open -= 1
             swap(order, pick + n_new, n_open)
             s.candidates[s.n_candidates] = order[n_open]
@@ -81,7 +83,12 @@ cdef void draw(State s, Py_ssize_t n_inherited) noexcept nogil:
     s.random_state = state
 
 
-cdef inline bint varies(State s, const Column* column) noexcept nogil:
+cdef inline bint varies(State s, const Node* node, int32_t feature) noexcept nogil:
+    cdef const Column* column = s.data.columns + feature
+    cdef Py_ssize_t start
+    if node.presorted and not column.categorical:
+        start = list_start(s, node, feature)
+        return differ(column, rank_of(s.keys[start]), rank_of(s.keys[start + s.n - 1]))
     if column.coarse or column.n_ranks == 1:
         return column.coarse
     if column.width == 1:
@@ -89,6 +96,12 @@ cdef inline bint varies(State s, const Column* column) noexcept nogil:
     if column.width == 2:
         return ranks_vary(column, <const uint16_t*>column.ranks, s.node_rows, s.n)
     return ranks_vary(column, <const uint32_t*>column.ranks, s.node_rows, s.n)
+
+
+cdef inline bint differ(const Column* column, uint32_t low, uint32_t high) noexcept nogil:
+    if column.window == 0 or low < column.has_missing:
+        return high > low
+    return separable(column, low, high)
 
 
 cdef inline bint ranks_vary(
@@ -101,6 +114,6 @@ cdef inline bint ranks_vary(
         rank = ranks[rows[i]]
         if rank - low > high - low:
             low, high = min(low, rank), max(high, rank)
-            if low < column.has_missing or separable(column, low, high):
+            if differ(column, low, high):
                 return True
     return False

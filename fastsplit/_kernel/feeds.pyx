@@ -11,14 +11,13 @@ import numpy as np
 
 
 cdef int sort_by_column(
-    State s, int32_t feature, const uint32_t* rows, Py_ssize_t n
+    State s, int32_t feature, const uint32_t* rows, Py_ssize_t n, bint implies
 ) except -1 nogil:
     """Leave the sorted keys of `rows` at `s.lists_end`."""
     cdef uint64_t* keys = reserve_keys(s, 2 * n)
-    if s.columns[feature].coarse:
+    if s.data.columns[feature].coarse:
         return refine(s, feature, rows, n, keys)
-    gather(s.columns + feature, rows, n, keys)
-    sort_keys(keys, keys + n, n)
+    sort_rows(s.data.columns + feature, rows, n, keys, keys + n, implies)
     return count_work(s, 2 * n)
 
 
@@ -33,60 +32,89 @@ cdef int refine(
     return 0
 
 
-cdef inline void gather(
-    const Column* column, const uint32_t* rows, Py_ssize_t n, uint64_t* keys
+cdef void sort_rows(
+    const Column* column, const uint32_t* rows, Py_ssize_t n, uint64_t* keys, uint64_t* spare,
+    bint implies,
 ) noexcept nogil:
+    cdef Py_ssize_t n_implied
+    implies &= column.mostly_lowest
     if column.width == 1:
-        gather_ranks(<const uint8_t*>column.ranks, rows, n, keys)
+        n_implied = gather(<const uint8_t*>column.ranks, rows, n, keys, implies)
     elif column.width == 2:
-        gather_ranks(<const uint16_t*>column.ranks, rows, n, keys)
+        n_implied = gather(<const uint16_t*>column.ranks, rows, n, keys, implies)
     else:
-        gather_ranks(<const uint32_t*>column.ranks, rows, n, keys)
+        n_implied = gather(<const uint32_t*>column.ranks, rows, n, keys, implies)
+    mark_implied(keys, n_implied)
+    sort_keys(keys + n_implied, spare, n - n_implied)
 
 
-cdef inline void gather_ranks(
-    const rank_t* ranks, const uint32_t* rows, Py_ssize_t n, uint64_t* keys
+cdef inline Py_ssize_t gather(
+    const rank_t* ranks, const uint32_t* rows, Py_ssize_t n, uint64_t* keys, bint implies
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n):
-        keys[i] = make_key(ranks[rows[i]], i)
+    """Return how many rows were left out."""
+    cdef Py_ssize_t i, first = n
+    cdef uint32_t rank
+    if not implies:
+        for i in range(n):
+            keys[i] = make_key(ranks[rows[i]], i)
+        return 0
+    for i in range(n - 1, -1, -1):
+        rank = ranks[rows[i]]
+        keys[first - 1] = make_key(rank, i)
+        first -= rank != 0
+    return first
+
+
+cdef inline void mark_implied(uint64_t* keys, Py_ssize_t n_implied) noexcept nogil:
+    if n_implied:
+        keys[0] = keys[n_implied - 1] = make_key(0, n_implied)
 
 
 cdef int presort(State s, Node* node) except -1 nogil:
     """Sort the node by each candidate, for its whole subtree. This drops the previous lists."""
     cdef Py_ssize_t i
-    cdef uint64_t* keys
+    cdef const Column* column
     cdef uint64_t* spare
     s.list_rows = s.n | 8  # a power of two would put all lists in the same cache sets
     s.list_origin = node.start
     s.lists_end = s.n_features * s.list_rows
     spare = reserve_keys(s, 2 * s.n)
+    node.presorted, node.lists_imply = True, may_imply(s)
     for i in range(s.n_candidates):
-        if not s.columns[s.candidates[i]].categorical:
-            keys = &s.keys[list_start(s, node, s.candidates[i])]
-            gather(s.columns + s.candidates[i], s.node_rows, s.n, keys)
-            sort_keys(keys, spare, s.n)
+        column = s.data.columns + s.candidates[i]
+        if not column.categorical:
+            sort_rows(
+                column, s.node_rows, s.n, &s.keys[list_start(s, node, s.candidates[i])], spare,
+                node.lists_imply,
+            )
             count_work(s, 2 * s.n)
-    node.presorted = True
     return 0
 
 
-cdef int partition_lists(State s, const Node* node, const uint32_t* destinations) except -1 nogil:
-    """`destinations[slot]` is the slot in the child, times two, plus one for the right child."""
-    cdef uint64_t* right = reserve_keys(s, s.n)
+cdef int partition_lists(
+    State s, const Node* node, const uint32_t* destinations, Py_ssize_t n_left
+) except -1 nogil:
+    """`destinations[slot]` is the slot in the child, times two, plus one for the left child."""
+    cdef uint64_t* spare = reserve_keys(s, s.n + 1) + 1
     cdef uint64_t* keys
+    cdef const Column* column
     cdef uint64_t key, destination
-    cdef Py_ssize_t i, j, n_left, n_right, n = s.n
+    cdef Py_ssize_t i, j, first, left, right, n = s.n
     for j in range(s.n_candidates):
-        if s.columns[s.candidates[j]].categorical:
+        column = s.data.columns + s.candidates[j]
+        if column.categorical:
             continue
         keys = &s.keys[list_start(s, node, s.candidates[j])]
-        n_left = n_right = 0
-        for i in range(n):
+        first = count_implied(keys) if node.lists_imply and column.mostly_lowest else 0
+        left, right = n_left, n
+        for i in range(n - 1, first - 1, -1):
             destination = destinations[slot_of(keys[i])]
             key = make_key(rank_of(keys[i]), destination >> 1)
-            keys[n_left] = right[n_right] = key
-            n_right += destination & 1
-            n_left = i + 1 - n_right
-        memcpy(keys + n_left, right, n_right * sizeof(uint64_t))
+            keys[right - 1] = spare[left - 1] = key
+            left -= destination & 1
+            right = i + n_left - left
+        memcpy(keys + left, spare + left, (n_left - left) * sizeof(uint64_t))
+        if first:
+            mark_implied(keys, left)
+            mark_implied(keys + n_left, right - n_left)
     return count_work(s, n * s.n_candidates)

@@ -2,16 +2,17 @@
 cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo
 from libc.math cimport INFINITY, NAN
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy, memset
 
 from .branch cimport make_children
 from .categories cimport list_exceptions
 from .common cimport SKLEARN, Cut, Node, Record, make_key, rank_of, slot_of
+from .compact cimport compact_if_sparse, leave_copies_before
 from .describe cimport cost_in_scale, describe, impurity_of, weigh_classes, write_value
 from .frontier cimport Bud, pop_bud, sift_up
-from .memory cimport Buffer, reserve
+from .memory cimport Buffer, address_of, reserve
 from .mimic cimport sklearn_improvement
 from .partition cimport partition, root_node
 from .search cimport find_cut
@@ -80,9 +81,9 @@ cdef class Grower(State):
         """
         cdef Py_ssize_t n = self.n_nodes
         upper = np.empty(n)
-        cdef double[::1] upper_view = upper
+        cdef double* upper_data = <double*>address_of(upper)
         with nogil:
-            look_up_values(self, &upper_view[0])
+            look_up_values(self, upper_data)
         grown = (
             give_away(&self.scratch[<int>RECORDS], n, RECORD),
             upper,
@@ -97,8 +98,7 @@ cdef class Grower(State):
 
     def label_rows(self, nodes, int32_t[::1] leaves):
         """Write the leaf of each row that has weight, given the records of the whole tree."""
-        cdef const uint8_t[::1] raw = nodes.view(np.uint8)
-        cdef const Record* record = <const Record*>&raw[0]
+        cdef const Record* record = <const Record*>address_of(nodes)
         cdef Py_ssize_t[::1] starts = np.zeros(len(nodes), np.intp)
         cdef const uint32_t* rows
         cdef Py_ssize_t node, i
@@ -155,25 +155,32 @@ cdef inline Record* record_of(Grower g, Py_ssize_t node_id) noexcept nogil:
 
 
 cdef void look_up_values(Grower g, double* upper) noexcept nogil:
-    """Done last, in one loop, so that its cache misses overlap."""
+    """Done last, and for cuts apart from leaves, so that the cache misses overlap."""
+    cdef Py_ssize_t cuts[256]
     cdef Record* record
     cdef const Column* column
     cdef uint64_t ranks
-    cdef Py_ssize_t i
-    for i in range(g.n_nodes):
-        record = record_of(g, i)
-        if record.left < 0:
-            record.feature = -2
-            record.missing_left = False
-            record.threshold = upper[i] = -2
-            continue
-        column = g.columns + record.feature
-        memcpy(&ranks, &record.threshold, 8)
-        if column.categorical:
-            record.threshold = upper[i] = -INFINITY
-        else:
-            record.threshold = value_of(column, rank_of(ranks))
-            upper[i] = NAN if rank_of(ranks) == slot_of(ranks) else value_of(column, slot_of(ranks))
+    cdef Py_ssize_t i, n_cuts, node = 0
+    while node < g.n_nodes:
+        n_cuts = 0
+        while node < g.n_nodes and n_cuts < 256:
+            upper[node] = -2
+            cuts[n_cuts] = node
+            n_cuts += record_of(g, node).feature >= 0
+            node += 1
+        for i in range(n_cuts):
+            record = record_of(g, cuts[i])
+            column = g.data.columns + record.feature
+            memcpy(&ranks, &record.threshold, 8)
+            if record.left < 0:  # best-first growth never came back to it
+                record.feature, record.threshold, record.missing_left = -2, -2, False
+            elif column.categorical:
+                record.threshold = upper[cuts[i]] = -INFINITY
+            else:
+                record.threshold = value_of(column, rank_of(ranks))
+                upper[cuts[i]] = (
+                    NAN if rank_of(ranks) == slot_of(ranks) else value_of(column, slot_of(ranks))
+                )
 
 
 cdef Py_ssize_t add_leaf(Grower g, Node* node) except -1 nogil:
@@ -193,6 +200,7 @@ cdef Py_ssize_t add_leaf(Grower g, Node* node) except -1 nogil:
     record = record_of(g, node_id)
     memset(record, 0, sizeof(Record))
     record.left = record.right = -1
+    record.feature, record.threshold = -2, -2
     record.impurity, record.n_rows, record.weight = g.impurity, g.n, g.weight
     record.cost = cost_in_scale(g, g.cost, g.root_scale)
     if node.parent >= 0 and node.is_left:
@@ -222,7 +230,7 @@ cdef int split(Grower g, Node* node, Bud* bud) except -1 nogil:
         ranks = make_key(cut.lower, cut.upper)
         memcpy(&record.threshold, &ranks, 8)
         record.feature, record.missing_left = cut.feature, cut.missing_left
-        if g.columns[cut.feature].categorical:
+        if g.data.columns[cut.feature].categorical:
             list_exceptions(g, &cut, bud.node_id)
         make_children(g, node, &cut, n_left, &bud.left, &bud.right)
         bud.left.parent = bud.right.parent = bud.node_id
@@ -260,9 +268,14 @@ cdef int grow_depth_first(Grower g, Node node, Py_ssize_t defer_below) except -1
     cdef Py_ssize_t n_pending = 0
     cdef Node* pending
     cdef Bud bud
+    g.may_presort = defer_below == 0
     while True:
+        if g.n_copies:
+            leave_copies_before(g, node.start)
+        if defer_below == 0:
+            compact_if_sparse(g, &node)
         bud.node_id = add_leaf(g, &node)
-        if g.n < defer_below and may_split(g, &node) and not node.presorted:
+        if g.n < defer_below and may_split(g, &node):
             release_totals(g, &node)
             node.parent = bud.node_id
             pending = <Node*>reserve(&g.scratch[<int>DEFERRED], (g.n_deferred + 1) * sizeof(Node))
@@ -275,6 +288,7 @@ cdef int grow_depth_first(Grower g, Node node, Py_ssize_t defer_below) except -1
             node = bud.left
             continue
         if n_pending == 0:
+            leave_copies_before(g, g.n_rows)
             return 0
         n_pending -= 1
         node = (<Node*>g.scratch[<int>PENDING].data)[n_pending]

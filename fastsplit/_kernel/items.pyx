@@ -159,7 +159,7 @@ cdef int extend_entropy_table(State s) except -1 nogil:
 
 cdef void set_total(State s, Item total) noexcept nogil:
     """Finish setting up for PAIR, once the total of the node's items is known."""
-    cdef double unit = s.frame.amount_scale / s.frame.weight_scale
+    cdef double unit = s.frame.amount_scale / s.frame.weight_scale, variance = 1
     s.total = total
     s.mean = <double>total.amount / total.weight
     if s.classifies:
@@ -169,9 +169,10 @@ cdef void set_total(State s, Item total) noexcept nogil:
         s.reach_up = centred(s.outputs[0].highest, s.frame.centre, s.y_scale) * unit - s.mean
         s.reach_down = s.mean - centred(s.outputs[0].lowest, s.frame.centre, s.y_scale) * unit
     # A logarithmic gain is at most the squared-error gain over this variance.
-    s.pair_factor = 1 - 2.0 ** -40
     if s.logarithmic:
-        s.pair_factor *= (s.mean_origin + s.mean) * (s.reach_up if s.classifies else 1)
+        variance = (s.mean_origin + s.mean) * (s.reach_up if s.classifies else 1)
+    s.pair_factor = variance * (1 - 2.0 ** -20) / total.weight
+    s.pair_noise = 2.0 ** -44 * s.mean * total.amount / variance
 
 
 cdef Item load_items(State s, const uint32_t* rows, Py_ssize_t n, Item* items) noexcept nogil:
@@ -179,8 +180,8 @@ cdef Item load_items(State s, const uint32_t* rows, Py_ssize_t n, Item* items) n
     if s.frame.accumulator != PAIR:
         load_classes(s, rows, n, items)
         return Item(0, 0)
-    if s.weights != NULL or s.y_scale != 1 or s.criterion == POISSON:
-        return load_pairs(s, rows, n, items, s.weights, s.y_scale, s.classifies, True)
+    if s.data.weights != NULL or s.y_scale != 1 or s.criterion == POISSON:
+        return load_pairs(s, rows, n, items, s.data.weights, s.y_scale, s.classifies, True)
     if s.classifies:
         return load_pairs(s, rows, n, items, NULL, 1, True, False)
     return load_pairs(s, rows, n, items, NULL, 1, False, False)
@@ -192,7 +193,7 @@ cdef inline Item load_pairs(
 ) noexcept nogil:
     cdef Frame frame = s.frame
     cdef const uint32_t* labels = labels_of(s, 0) if classifies else NULL
-    cdef const double* targets = s.targets
+    cdef const double* targets = s.data.targets
     cdef bint keep_positive = general and s.criterion == POISSON and frame.centre == 0
     cdef Item item, total = Item(0, 0)
     cdef double weight = 1, deviation
@@ -218,7 +219,7 @@ cdef inline Item load_pairs(
 cdef void load_classes(State s, const uint32_t* rows, Py_ssize_t n, Item* items) noexcept nogil:
     cdef const uint32_t* labels
     cdef const int32_t* index_of_label
-    cdef const double* weights = s.weights if s.frame.accumulator == COUNTS else NULL
+    cdef const double* weights = s.data.weights if s.frame.accumulator == COUNTS else NULL
     cdef Py_ssize_t i, k, stride = s.n_outputs
     for k in range(stride):
         labels = labels_of(s, k)
@@ -240,7 +241,7 @@ cdef int load_node(State s) except -1 nogil:
         for i in range(s.n):
             for k in range(s.n_outputs):
                 targets[i * s.n_outputs + k] = centred(
-                    s.targets[s.node_rows[i] * s.n_outputs + k], s.outputs[k].origin, s.y_scale
+                    s.data.targets[s.node_rows[i] * s.n_outputs + k], s.outputs[k].origin, s.y_scale
                 )
     elif s.frame.accumulator != MEDIANS:
         total = load_items(

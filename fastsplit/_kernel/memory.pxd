@@ -1,4 +1,5 @@
 # Growable buffers that need no GIL until memory runs out.
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_NoMemory
 from libc.stdlib cimport realloc
 
@@ -28,3 +29,11 @@ cdef inline void* reserve(Buffer* buffer, size_t size) except NULL nogil:
         buffer.data = data
         buffer.size = size
     return buffer.data
+
+
+cdef inline void* address_of(array) except? NULL:
+    """The data of a contiguous array, for a fraction of the cost of a memoryview of records."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_SIMPLE)
+    PyBuffer_Release(&view)
+    return view.buf

@@ -22,7 +22,7 @@ cdef Node root_node(State s) noexcept nogil:
 
 cdef Py_ssize_t partition(State s, const Node* node, Cut* cut) except -1 nogil:
     """Return the number of left rows, and give missing values a side if the node had none."""
-    cdef const Column* column = s.columns + cut.feature
+    cdef const Column* column = s.data.columns + cut.feature
     cdef uint32_t* rows = s.rows + node.start
     cdef uint32_t* right = <uint32_t*>reserve(&s.scratch[<int>SPARE_ROWS], 4 * s.n)
     cdef uint32_t* destinations = NULL
@@ -65,7 +65,7 @@ cdef inline Py_ssize_t divide(
         goes_right = rank - skip > last
         rows[i - n_right] = right[n_right] = row
         if destinations != NULL:
-            destinations[i] = 2 * (i - n_right + ((2 * n_right - i) & -<Py_ssize_t>goes_right)) + goes_right
+            destinations[i] = 2 * (i - n_right) + 1 + (4 * n_right - 2 * i - 1) * goes_right
         n_right += goes_right
     memcpy(rows + n - n_right, right, 4 * n_right)
     return n - n_right

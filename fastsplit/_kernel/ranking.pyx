@@ -30,17 +30,51 @@ cdef class Ranker:
 
     def __dealloc__(self):
         free(self.hashing.data)
+        free(self.transposed.data)
 
-    cdef int rank(self, Column* column, Py_ssize_t n_rows, bint wide, bint coarse) except -1:
-        coarse = coarse and not column.categorical
+    cdef int rank(
+        self, Column* columns, Py_ssize_t n_columns, Py_ssize_t n_rows, bint wide, bint coarse
+    ) except -1:
+        """Rank neighbouring columns of one array."""
         with nogil:
-            if column.kind == FLOAT32:
-                rank_column(self, column, <const float*>column.values, n_rows, wide, coarse)
-            elif column.kind == FLOAT64:
-                rank_column(self, column, <const double*>column.values, n_rows, wide, coarse)
+            if columns.kind == FLOAT32:
+                rank_columns[float](self, columns, NULL, n_columns, n_rows, wide, coarse)
+            elif columns.kind == FLOAT64:
+                rank_columns[double](self, columns, NULL, n_columns, n_rows, wide, coarse)
             else:
-                rank_column(self, column, <const int64_t*>column.values, n_rows, wide, coarse)
+                rank_columns[int64_t](self, columns, NULL, n_columns, n_rows, wide, coarse)
         return 0
+
+
+cdef int rank_columns(
+    Ranker ranker, Column* columns, value_t* copy, Py_ssize_t n_columns, Py_ssize_t n,
+    bint wide, bint coarse,
+) except -1 nogil:
+    cdef Py_ssize_t j, length = n | 16  # not a power of two, for the cache's sake
+    ranker.stride = columns.stride
+    if n_columns > 1 and columns[1].values - columns.values == sizeof(value_t):
+        # Row-major: read each cache line once for all of these columns.
+        copy = <value_t*>reserve(&ranker.transposed, n_columns * length * sizeof(value_t))
+        transpose(<const value_t*>columns.values, columns.stride, n, n_columns, copy, length)
+        ranker.stride = sizeof(value_t)
+    for j in range(n_columns):
+        rank_column(
+            ranker, columns + j, <value_t*>columns[j].values if copy == NULL else copy + j * length,
+            n, wide, coarse and not columns[j].categorical,
+        )
+    return 0
+
+
+cdef void transpose(
+    const value_t* values, Py_ssize_t stride, Py_ssize_t n, Py_ssize_t n_columns,
+    value_t* copy, Py_ssize_t length,
+) noexcept nogil:
+    cdef Py_ssize_t i, j, start = 0
+    while start < n:
+        for j in range(n_columns):
+            for i in range(start, min(start + 128, n)):
+                copy[j * length + i] = read(values + j, stride, i)
+        start += 128
 
 
 cdef int reserve_packed(Ranker ranker, Py_ssize_t n) except -1 with gil:
@@ -93,7 +127,7 @@ cdef int rank_column(
         if coarse and rank_coarsely(ranker, column, values, n):
             return 0
         sort_rows(ranker, column, values, NULL, n)
-        set_width(column, wide)
+        make_room(ranker, column, n, wide)
         if column.width == 1:
             scatter(ranker.packed, n, <uint8_t*>column.ranks, column.row_of_rank)
         elif column.width == 2:
@@ -101,13 +135,17 @@ cdef int rank_column(
         else:
             scatter(ranker.packed, n, <uint32_t*>column.ranks, column.row_of_rank)
     column.has_missing = (
-        column.kind != INTEGER and ordinal(read(values, column.stride, column.row_of_rank[0])) == 0
+        column.kind != INTEGER and ordinal(read(values, ranker.stride, column.row_of_rank[0])) == 0
     )
     return 0
 
 
-cdef inline void set_width(Column* column, bint wide) noexcept nogil:
+cdef inline void make_room(Ranker ranker, Column* column, Py_ssize_t n, bint wide) noexcept nogil:
     column.width = 4 if wide or column.n_ranks > 1 << 16 else 2 if column.n_ranks > 1 << 8 else 1
+    column.width = 2 if column.coarse else column.width
+    column.ranks = ranker.free
+    column.row_of_rank = ranker.free + (n * column.width + 3) // 4
+    ranker.free = column.row_of_rank + (0 if column.coarse else column.n_ranks)
 
 
 cdef void scatter(
@@ -127,7 +165,7 @@ cdef int sort_rows(
     Sorting plain integers is three times faster than an argsort, so a value's leading bits
     share one word with its index. Runs that agree in those are sorted again by the rest.
     """
-    cdef Py_ssize_t i, start, end, stride = column.stride
+    cdef Py_ssize_t i, start, end, stride = ranker.stride
     cdef uint64_t low = ~(<uint64_t>0), high = 0, index, n_ranks = 0
     cdef int index_bits = bit_length(n - 1), dropped
     cdef uint64_t index_mask = (<uint64_t>1 << index_bits) - 1
@@ -188,7 +226,7 @@ cdef int rank_by_hashing(
 ) except -1 nogil:
     """Return 0, with little time lost, if the column has more than `most` distinct values."""
     cdef int bits = bit_length(most - 1) + 3
-    cdef Py_ssize_t n_cells = <Py_ssize_t>1 << bits, stride = column.stride, i, n_seen = 0
+    cdef Py_ssize_t n_cells = <Py_ssize_t>1 << bits, stride = ranker.stride, i, n_seen = 0
     cdef uint64_t* seen = <uint64_t*>reserve(&ranker.hashing, 14 * (most + 1) + 2 * (n_cells + n))
     cdef uint32_t* first_row = <uint32_t*>(seen + most + 1)
     cdef uint16_t* rank_of_id = <uint16_t*>(first_row + most + 1)
@@ -223,10 +261,10 @@ cdef int rank_by_hashing(
             id_ = cells[cell]
         ids[i] = id_
     sort_rows(ranker, column, values, first_row, n_seen)
+    make_room(ranker, column, n, wide)
     scatter(ranker.packed, n_seen, rank_of_id + 1, column.row_of_rank)
     for i in range(column.n_ranks):
         column.row_of_rank[i] = first_row[column.row_of_rank[i]]
-    set_width(column, wide)
     if column.width == 1:
         translate(ids, n, rank_of_id, <uint8_t*>column.ranks)
     elif column.width == 2:
@@ -255,7 +293,7 @@ cdef int rank_coarsely(
     cdef value_t value
     for i in range(n_tried):
         row = i * (n - 1) // max(n_tried - 1, 1)
-        value = read(values, column.stride, row)
+        value = read(values, ranker.stride, row)
         if isfinite(<double>value) and ordinal(value) != 0:
             sample[n_sampled] = row
             n_sampled += 1
@@ -263,29 +301,29 @@ cdef int rank_coarsely(
         return 0
     sort_rows(ranker, column, values, sample, n_sampled)
     i = n_sampled // 500
-    low = read(values, column.stride, sample[slot_of(ranker.packed[i])])
-    high = read(values, column.stride, sample[slot_of(ranker.packed[n_sampled - 1 - i])])
+    low = read(values, ranker.stride, sample[slot_of(ranker.packed[i])])
+    high = read(values, ranker.stride, sample[slot_of(ranker.packed[n_sampled - 1 - i])])
     scale = (n_ranges - 2) / (high - low)
     if not (isfinite(scale) and scale > 0):
         return 0
     column.n_ranks = n_ranges + 1
-    column.width = 2
     column.has_missing = column.coarse = True
-    number_ranges(column, values, n, low, scale)
+    make_room(ranker, column, n, False)
+    number_ranges(column, values, ranker.stride, n, low, scale)
     return 1
 
 
 cdef vectorised number_ranges(
-    Column* column, const value_t* values, Py_ssize_t n, double low, double scale
+    Column* column, const value_t* values, Py_ssize_t stride, Py_ssize_t n, double low, double scale
 ) noexcept nogil:
     # Every step is monotonic, rounding included, so the order of values is kept.
     cdef uint16_t* ranks = <uint16_t*>column.ranks
-    cdef Py_ssize_t i, stride = column.stride
+    cdef Py_ssize_t i
     cdef double place, last = column.n_ranks - 1
     cdef bint is_integer = column.kind == INTEGER, present
     cdef value_t value
     for i in range(n):
-        value = read(values, stride, i)
+        value = values[i] if stride == sizeof(value_t) else read(values, stride, i)
         place = (<double>value - low) * scale + 2
         place = place if place > 1 else 1
         place = place if place < last else last

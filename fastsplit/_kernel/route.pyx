@@ -4,12 +4,11 @@ Trees are read where they lie, ours or scikit-learn's, so that edits to them are
 is also why every step is checked: a damaged tree raises, and cannot crash or loop.
 """
 cimport cython
-from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport isnan
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport free
 
-from .memory cimport Buffer, reserve
+from .memory cimport Buffer, address_of, reserve
 
 import numpy as np
 
@@ -18,7 +17,6 @@ ctypedef fused value_t:
     double
 
 cdef enum:
-    LANES = 16  # walks in flight, so that their cache misses overlap
     BLOCK = 1 << 14  # rows per tree, which stays in cache that long
 
 # How every node record starts.
@@ -35,13 +33,6 @@ cdef struct Map:
     const double* values
     const int64_t* exceptions  # node << 32 | category, ascending
     const int64_t* exception_starts  # by node; NULL without categorical columns
-
-
-cdef const void* address_of(array) except? NULL:
-    cdef Py_buffer view
-    PyObject_GetBuffer(array, &view, PyBUF_SIMPLE)
-    PyBuffer_Release(&view)
-    return view.buf
 
 
 @cython.final

@@ -10,7 +10,7 @@ from .common cimport (
 )
 from .criteria cimport pair_gain
 from .features cimport choose_candidates, searches_all
-from .feeds cimport list_start, presort, row_feed, sort_by_column
+from .feeds cimport list_start, may_imply, presort, row_feed, sort_by_column
 from .items cimport choose_frame, load_node, set_total, tie_floor
 from .state cimport FIND, ITEMS, LIST, SETTLE
 from .sweep cimport set_floor, settle, sweep
@@ -28,13 +28,14 @@ cdef int find_cut(State s, Node* node, Cut* cut) except -1 nogil:
     cdef bint tiny = is_tiny(s, s.n)
     cdef Strategy strategy
     cdef Py_ssize_t i
+    node.presorted &= not tiny
     choose_candidates(s, node, not tiny)
     if s.n_candidates == 0:
         return 0
     if not choose_frame(s, node, False) or tiny:
         release_totals(s, node)
-    if tiny:
-        node.presorted = False
+    if node.lists_imply and not may_imply(s):
+        node.presorted = False  # `lists_imply` stays, so that its relatives keep their lists
     strategy = SORT if tiny else choose_strategy(s, node)
     start_search(s, -INFINITY)
     if strategy == BUCKETS:
@@ -64,12 +65,12 @@ cdef int list_cuts(State s, Node* node) except -1 nogil:
 
 
 cdef Strategy choose_strategy(State s, Node* node) noexcept nogil:
-    cdef bint automatic = s.strategy == AUTOMATIC, reusable = searches_all(s) and s.depth_first
+    cdef bint automatic = s.strategy == AUTOMATIC, reusable = s.may_presort and searches_all(s)
     if node.totals != NULL:
         return BUCKETS
     if node.presorted:
         return PRESORT
-    reusable &= s.max_depth - node.depth >= (3 if automatic else 1) and s.refine is None
+    reusable &= s.max_depth - node.depth >= (3 if automatic else 1) and not node.lists_imply
     if s.frame.accumulator == PAIR or (
         s.frame.accumulator == COUNTS and s.n_outputs == 1 and s.n_classes <= MOST_CHANNELS
     ):
@@ -101,7 +102,7 @@ cdef bint worth_keeping(State s, const Node* node) noexcept nogil:
 cdef inline void start_search(State s, double known_gain) noexcept nogil:
     s.mode = FIND
     s.best_gain = known_gain
-    s.floor = s.pair_floor = -INFINITY
+    s.floor, s.pair_floor = -INFINITY, 0
     if known_gain > -INFINITY:
         set_floor(s, known_gain - s.slack)
 
@@ -118,7 +119,7 @@ cdef void lower_ceiling(State s) noexcept nogil:
     for i in range(s.n):
         weight = amount = 0
         for j in range(s.n):
-            is_lower = s.targets[s.node_rows[j]] < s.targets[s.node_rows[i]]
+            is_lower = s.data.targets[s.node_rows[j]] < s.data.targets[s.node_rows[i]]
             weight += is_lower * items[j].weight
             amount += is_lower * items[j].amount
         if weight > 0:
@@ -134,7 +135,7 @@ cdef int sweep_candidate(State s, const Node* node, Py_ssize_t i, Cut* cut) exce
     s.cut = cut
     if s.mode == FIND:
         cut.gain = -INFINITY
-    if s.columns[feature].categorical:
+    if s.data.columns[feature].categorical:
         category_feed(s, feature, &feed)
     elif node.totals != NULL:
         grid = grid_of(s, node, i)
@@ -143,10 +144,10 @@ cdef int sweep_candidate(State s, const Node* node, Py_ssize_t i, Cut* cut) exce
         elif not refined_feed(s, node, i, &feed):
             return 0
     elif node.presorted:
-        feed = row_feed(s, feature, list_start(s, node, feature))
+        feed = row_feed(s, feature, list_start(s, node, feature), node.lists_imply)
     else:
-        sort_by_column(s, feature, s.node_rows, s.n)
-        feed = row_feed(s, feature, s.lists_end)
+        sort_by_column(s, feature, s.node_rows, s.n, may_imply(s))
+        feed = row_feed(s, feature, s.lists_end, may_imply(s))
     return sweep(s, &feed)
 
 
@@ -168,9 +169,9 @@ cdef int search_buckets(State s, Node* node) except -1 nogil:
         grid = grid_of(s, node, i)
         s.cuts[i].gain = -INFINITY
         s.needs_refining[i] = False
-        if s.columns[s.candidates[i]].categorical or is_exact(s, &grid, i):
+        if s.data.columns[s.candidates[i]].categorical or is_exact(s, &grid, i):
             sweep_candidate(s, node, i, s.cuts + i)
-        elif mark_alive(s, &grid, s.columns[s.candidates[i]].has_missing, NULL):
+        elif mark_alive(s, &grid, s.data.columns[s.candidates[i]].has_missing, NULL):
             s.needs_refining[i] = True
             s.cut = &edge
             edge.gain = -INFINITY

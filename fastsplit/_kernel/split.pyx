@@ -36,16 +36,16 @@ cdef class RootSearch(State):
             return None
         cdef double gain = max(cut.gain * self.gain_unit, 0.0)
         if (
-            self.n > MANY_ROWS and self.frame.accumulator == PAIR and self.weights == NULL
+            self.n > MANY_ROWS and self.frame.accumulator == PAIR and self.data.weights == NULL
             and gain < 0.99 * self.cost and not self.has_categories
         ):
             # The sweep knows enough, and a subtraction loses little: spare a pass over the rows.
             measures = report(self, cut.left.weight, self.cost - gain, gain)
-        elif self.columns[cut.feature].coarse:
+        elif self.data.columns[cut.feature].coarse:
             measures = None
         else:
             measures = measure_sides(self, partition(self, &node, &cut))
-            if self.columns[cut.feature].categorical:
+            if self.data.columns[cut.feature].categorical:
                 list_exceptions(self, &cut, 0)
         return cut.feature, cut.lower, cut.upper, cut.has_missing, cut.missing_left != 0, measures
 
@@ -75,8 +75,8 @@ cdef class RootSearch(State):
             listing = np.frombuffer(
                 (<char*>self.scratch[<int>LISTING].data)[:self.n_listed * sizeof(Listed)]
             ).reshape(self.n_listed, -1)
-        for i in range(self.n if self.columns[0].has_missing else 0):
-            has_missing |= rank_at(self.columns, self.rows[i]) == 0
+        for i in range(self.n if self.data.columns[0].has_missing else 0):
+            has_missing |= rank_at(self.data.columns, self.rows[i]) == 0
         return self.impurity, self.n, has_missing, listing
 
 
@@ -87,7 +87,8 @@ cdef tuple measure_sides(State s, Py_ssize_t n_left):
         side.end = n_left
         describe(s, &side)
         cost += cost_in_scale(s, s.cost, scale)
-        side.start, side.end = n_left, s.n_rows
+        side = root_node(s)
+        side.start = n_left
         describe(s, &side)
         cost += cost_in_scale(s, s.cost, scale)
     s.cost, s.weight, s.y_scale = parent_cost, weight, scale

@@ -18,6 +18,15 @@ cdef enum Mode:
 
 cdef enum:
     MOST_TOTALS = 64
+    MOST_COPIES = 8
+
+# What `rows` index: the whole problem, or a compact copy of one subtree's part of it.
+cdef struct Data:
+    Py_ssize_t n_rows
+    const Column* columns
+    const uint32_t** labels  # by output: classes, or the ranks of targets for medians
+    const double* targets  # rows by outputs
+    const double* weights  # NULL for none
 
 # What is known of one regression output in the node, in units scaled by `y_scale`.
 cdef struct Output:
@@ -38,14 +47,12 @@ cdef struct Verdict:
 cdef class State:
     # The problem
     cdef Table table, labels
-    cdef Column* columns
+    cdef Data data
     cdef const double[:, ::1] _targets
     cdef const double[::1] _weights
     cdef const int8_t[::1] monotonic
-    cdef const double* targets
-    cdef const double* weights  # NULL for none
     cdef bint whole_weights, constrained, has_categories
-    cdef Py_ssize_t n_rows, n_features, n_outputs, n_labels, most_ranks, most_categories
+    cdef Py_ssize_t n_rows, n_features, n_outputs, n_labels, most_ranks, most_categories, row_bytes
     cdef Criterion criterion
     cdef bint classifies, logarithmic
     cdef uint32_t* rows
@@ -56,7 +63,7 @@ cdef class State:
     cdef Strategy strategy
     cdef Py_ssize_t min_leaf, max_features, max_depth
     cdef double min_leaf_weight
-    cdef bint depth_first, places_absent
+    cdef bint depth_first, may_presort, places_absent
     cdef uint32_t random_state
     cdef object refine, team
     cdef Py_ssize_t n_threads, work
@@ -87,7 +94,8 @@ cdef class State:
     # The search
     cdef Mode mode
     cdef bint judged
-    cdef double best_gain, floor, slack, pair_floor, pair_factor, ceiling
+    cdef double best_gain, floor, slack, ceiling
+    cdef double pair_floor, pair_factor, pair_noise  # see `pair_may_reach`
     cdef Cut* cut  # where the sweep writes
     cdef Cut* cuts  # by candidate
     cdef Verdict verdict
@@ -105,6 +113,8 @@ cdef class State:
     cdef Buffer scratch[<int>N_SCRATCH]
     cdef Buffer totals[<int>MOST_TOTALS]
     cdef uint8_t totals_in_use[<int>MOST_TOTALS]
+    cdef Buffer copies[<int>MOST_COPIES]
+    cdef int n_copies
     cdef object _rows_owner
 
     cdef int check_interrupt(self) except -1 nogil
@@ -128,11 +138,11 @@ cdef inline uint64_t* reserve_keys(State s, Py_ssize_t n) except NULL nogil:
 
 
 cdef inline const uint32_t* labels_of(State s, Py_ssize_t output) noexcept nogil:
-    return <const uint32_t*>s.labels.columns[output].ranks
+    return s.data.labels[output]
 
 
 cdef inline double weight_of(State s, Py_ssize_t row) noexcept nogil:
-    return 1.0 if s.weights == NULL else s.weights[row]
+    return 1.0 if s.data.weights == NULL else s.data.weights[row]
 
 
 cdef inline double centred(double target, double centre, double scale) noexcept nogil:

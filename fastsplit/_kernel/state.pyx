@@ -23,11 +23,12 @@ cdef class State:
         self, Table table not None, targets, rules, team=None, refine=None, State sibling=None
     ):
         self.table = table
-        self.columns = table.columns
+        self.data.columns = table.columns
+        self.data.n_rows = table.n_rows
         self.n_features = table.n_columns
         self.refine = refine
         self.team = team
-        self.n_threads = 1 if team is None or sibling is not None else team.n_threads
+        self.n_threads = 1 if team is None else team.n_threads
         take_targets(self, targets)
         if sibling is None:
             list_rows(self)
@@ -46,11 +47,13 @@ cdef class State:
             free(self.scratch[i].data)
         for i in range(<int>MOST_TOTALS):
             free(self.totals[i].data)
+        for i in range(<int>MOST_COPIES):
+            free(self.copies[i].data)
 
     cdef int check_interrupt(self) except -1 nogil:
         with gil:
             PyErr_CheckSignals()
-            if self.team is not None and self.team.stopped:
+            if self.team is not None and self.team.stop.is_set():
                 raise KeyboardInterrupt
         return 0
 
@@ -74,18 +77,25 @@ cdef int take_targets(State s, targets) except -1:
     s.logarithmic = s.criterion == ENTROPY or s.criterion == POISSON
     if weights is not None:
         s._weights = weights
-        s.weights = &s._weights[0]
+        s.data.weights = &s._weights[0]
     if not s.classifies:
         s._targets = values
-        s.targets = &s._targets[0, 0]
+        s.data.targets = &s._targets[0, 0]
     s.n_outputs = s.labels.n_columns if s.classifies else s._targets.shape[1]
     if (
         (s.labels.n_rows if s.classifies else s._targets.shape[0]) != s.table.n_rows
         or weights is not None and s._weights.shape[0] != s.table.n_rows
     ):
         raise ValueError("the table, targets and weights differ in length")
-    s.outputs = <Output*>reserve(&s.scratch[<int>PER_OUTPUT], (s.n_outputs + 1) * (sizeof(Output) + 4))
-    s.output_starts = <int32_t*>(s.outputs + s.n_outputs)
+    size = (s.n_outputs + 1) * (sizeof(Output) + 8 + 4)
+    s.outputs = <Output*>reserve(&s.scratch[<int>PER_OUTPUT], size)
+    s.data.labels = <const uint32_t**>(s.outputs + s.n_outputs)
+    s.output_starts = <int32_t*>(s.data.labels + s.n_outputs)
+    s.row_bytes = 8 * (weights is not None) + 8 * s.n_outputs * (not s.classifies)
+    if s.labels is not None:
+        s.row_bytes += 4 * s.n_outputs
+        for k in range(s.n_outputs):
+            s.data.labels[k] = <const uint32_t*>s.labels.columns[k].ranks
     s.n_labels = 1
     if s.classifies:
         for k in range(s.n_outputs):
@@ -105,7 +115,7 @@ cdef int list_rows(State s) except -1:
     """Rows without weight take no part."""
     cdef Py_ssize_t row, n = 0, n_all = s.table.n_rows
     cdef uint32_t* rows = <uint32_t*>reserve(&s.scratch[<int>ROWS], 4 * n_all)
-    cdef const double* weights = s.weights
+    cdef const double* weights = s.data.weights
     cdef double total = 0
     if weights == NULL:
         for row in range(n_all):
@@ -150,9 +160,10 @@ cdef int set_up_features(State s) except -1:
     for j in range(n):
         s.feature_order[j] = j
         s.is_constant[j] = False
-        if s.columns[j].categorical:
-            s.most_categories = max(s.most_categories, s.columns[j].n_ranks)
+        s.row_bytes += s.data.columns[j].width
+        if s.data.columns[j].categorical:
+            s.most_categories = max(s.most_categories, s.data.columns[j].n_ranks)
         else:
-            s.most_ranks = max(s.most_ranks, s.columns[j].n_ranks)
+            s.most_ranks = max(s.most_ranks, s.data.columns[j].n_ranks)
     s.has_categories = s.most_categories > 0
     return 0

@@ -19,4 +19,4 @@ cdef void settle(State s, const Cut* cut, const double* left, double left_weight
 
 cdef inline void set_floor(State s, double floor) noexcept nogil:
     s.floor = floor
-    s.pair_floor = floor * s.pair_factor * s.total.weight
+    s.pair_floor = floor * s.pair_factor if floor > s.pair_noise else 0

@@ -10,8 +10,8 @@ from .common cimport (
     COUNTS, HIGHEST, LOWEST, MEANS, PAIR, POISSON, SHARES, SKLEARN, Item, rank_of, slot_of,
 )
 from .criteria cimport (
-    Counts, Means, Pair, Shares, Side, add_count, add_means, add_share, counts_merit, means_cost,
-    pair_gain, pair_value, shares_cost,
+    Counts, Means, Pair, Shares, Side, add_count, add_means, add_share, count_term, counts_merit,
+    means_cost, pair_gain, pair_value, shares_cost,
 )
 from .describe cimport impurity_of
 from .judge cimport assess, compare
@@ -24,6 +24,8 @@ from .state cimport (
     count_work, uncentred,
 )
 from .table cimport separable
+
+cdef double[2] ZERO_OR_ONE = [0, 1]
 
 ctypedef fused accumulator_t:
     Pair
@@ -66,29 +68,62 @@ cdef inline int scan(
 ) except -1 nogil:
     cdef const Item* items = feed.items
     cdef Py_ssize_t i, last = feed.end - 1
-    cdef Item total = s.total
-    cdef bint promising
+    cdef double mean = s.mean, total_weight = s.total.weight * (1 - 2.0 ** -36)
+    cdef bint is_cut, promising = True, has_missing = feed.values_start > feed.start
+    cdef uint64_t key, previous
     if accumulator_t is not Pair and accumulator_t is not Counts:
         score_right_sides(s, feed, missing_left, left)
     clear(s, left)
-    if missing_left:
+    if feed.n_implied and (missing_left or not has_missing):
+        add_implied(s, feed, left)
+    elif missing_left:
         for i in range(feed.start, feed.values_start):
             add(s, left, items, slot_of(keys[i]))
-    for i in range(feed.values_start, last):
+    if feed.n_implied and not has_missing:
+        i = feed.start + feed.n_implied - 1
+    else:
+        i = feed.values_start
         add(s, left, items, slot_of(keys[i]))
-        promising = rank_of(keys[i]) != rank_of(keys[i + 1])
+    key = keys[i]
+    while i < last:
+        previous, key = key, keys[i + 1]
+        is_cut = rank_of(previous ^ key) != 0
         if accumulator_t is Pair:
-            promising &= pair_may_reach(left[0], total, s.pair_floor)
+            promising = pair_may_reach(left[0], is_cut, mean, total_weight, s.pair_floor)
         elif accumulator_t is Counts:
-            promising &= counts_may_reach(s, left)
+            promising = counts_may_reach(s, left, is_cut)
         elif i & 0xFFFF == 0xFFFF:
             count_work(s, 1 << 21)
-        if promising:
+        if promising and is_cut:
             consider(s, feed, i, missing_left, left[0])
-    if feed.values_start > feed.start and not missing_left:
-        add(s, left, items, slot_of(keys[last]))
+        add(s, left, items, slot_of(key))
+        i += 1
+    if has_missing and not missing_left:
         consider(s, feed, last, False, left[0])
     return 0
+
+
+cdef inline void add_implied(State s, const Feed* feed, accumulator_t* left) noexcept nogil:
+    """Move the rows that the feed leaves out: they are the node less the rows that it holds."""
+    cdef Py_ssize_t i, k
+    cdef const Item* item
+    if accumulator_t is Pair:
+        left.weight, left.amount = s.total.weight, s.total.amount
+        for i in range(feed.start + feed.n_implied, feed.end):
+            left.weight -= feed.items[slot_of(s.keys[i])].weight
+            left.amount -= feed.items[slot_of(s.keys[i])].amount
+    elif accumulator_t is Counts:
+        left.weight = s.weight
+        for i in range(feed.start + feed.n_implied, feed.end):
+            item = feed.items + slot_of(s.keys[i]) * s.n_outputs
+            left.weight -= item.weight
+            for k in range(s.n_outputs):
+                left.left[item[k].amount] += item.weight
+        left.right_terms = 0
+        for k in range(s.n_classes):
+            left.right_terms += count_term(s, left.left[k])
+            left.left[k] = s.class_weights[k] - left.left[k]
+            left.left_terms += count_term(s, left.left[k])
 
 
 cdef inline double scaled_excess(Pair left, Item total) noexcept nogil:
@@ -99,15 +134,22 @@ cdef inline double scaled_excess(Pair left, Item total) noexcept nogil:
     )
 
 
-cdef inline bint pair_may_reach(Pair left, Item total, double pair_floor) noexcept nogil:
-    cdef double excess = scaled_excess(left, total)
-    return excess * excess >= pair_floor * left.weight * <double>(total.weight - left.weight)
+cdef inline bint pair_may_reach(
+    Pair left, bint is_cut, double mean, double total_weight, double pair_floor
+) noexcept nogil:
+    """A quick test with no division, and no branch on `is_cut`, which is hard to predict.
+
+    It never rejects a cut that reaches the floor: `total_weight` and the floor are a little low,
+    and a floor under the noise of `excess` is zero.
+    """
+    cdef double weight = left.weight, excess = (left.amount - mean * weight) * ZERO_OR_ONE[is_cut]
+    return excess * excess >= pair_floor * weight * (total_weight - weight)
 
 
-cdef inline bint counts_may_reach(State s, const Counts* left) noexcept nogil:
+cdef inline bint counts_may_reach(State s, const Counts* left, bint is_cut) noexcept nogil:
     cdef double right_weight = s.weight - left.weight
     return s.logarithmic or (
-        left.left_terms * right_weight + left.right_terms * left.weight
+        (left.left_terms * right_weight + left.right_terms * left.weight) * ZERO_OR_ONE[is_cut]
         >= (s.floor - s.base_gain) * left.weight * right_weight
     )
 
@@ -220,7 +262,7 @@ cdef inline Side summarise(State s, two_pass_t* side, int32_t feature) noexcept 
     return summary
 
 
-cdef inline int consider(
+cdef int consider(
     State s, const Feed* feed, Py_ssize_t i, bint missing_left, accumulator_t side
 ) except -1 nogil:
     """Score the cut after key `i`, and pass it on if it reaches the floor and is valid."""
@@ -281,7 +323,7 @@ cdef inline int offer(
     if min(left.weight, right.weight) < s.min_leaf_weight:
         return 0
     if feed.true_ranks and cut.lower != cut.upper:
-        if not separable(s.columns + feed.feature, cut.lower, cut.upper):
+        if not separable(s.data.columns + feed.feature, cut.lower, cut.upper):
             return 0
     if s.constrained and s.monotonic[feed.feature] != 0:
         if not is_monotonic(s, left.value, right.value, s.monotonic[feed.feature]):

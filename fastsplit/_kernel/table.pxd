@@ -16,6 +16,7 @@ cdef struct Column:
     uint8_t width
     uint8_t has_missing  # if so, rank 0 means missing
     uint8_t categorical
+    uint8_t mostly_lowest  # most rows seem to have rank 0
     uint8_t coarse  # ranks only number ranges of values
 
 

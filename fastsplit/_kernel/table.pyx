@@ -22,22 +22,19 @@ cdef class Table:
     """
 
     def __cinit__(self, source, times=(), categorical=()):
-        cdef Py_ssize_t j, cells
-        cdef uint32_t* cell
+        cdef Py_ssize_t j
         cdef bint is_list = isinstance(source, list)
         self._source = source
         self.n_rows = len(source[0] if is_list else source)
         self.n_columns = len(source) if is_list else source.shape[1]
-        cells = self.n_rows * self.n_columns
-        self.columns = <Column*>reserve(&self._storage, self.n_columns * sizeof(Column) + 8 * cells)
+        self.columns = <Column*>reserve(
+            &self._storage, self.n_columns * (sizeof(Column) + 8 * self.n_rows)
+        )
         memset(self.columns, 0, self.n_columns * sizeof(Column))
-        cell = <uint32_t*>(self.columns + self.n_columns)
-        for j in range(self.n_columns):
-            self.columns[j].ranks = cell + j * self.n_rows
-            self.columns[j].row_of_rank = cell + cells + j * self.n_rows
-            if is_list:
+        if is_list:
+            for j in range(self.n_columns):
                 point_at(source[j], self.columns + j, self.n_rows)
-        if not is_list:
+        else:
             point_at(source, self.columns, self.n_rows)
         for j in times:
             self.columns[j].kind = TIME
@@ -54,9 +51,17 @@ cdef class Table:
         which then needs a search with a `refine` function.
         """
         cdef Ranker ranker = Ranker.__new__(Ranker)
-        cdef Py_ssize_t j
-        for j in range(start, end):
-            ranker.rank(self.columns + j, self.n_rows, wide, coarse)
+        # Columns are packed from the start of their share, so that unused pages stay untouched.
+        ranker.free = <uint32_t*>(self.columns + self.n_columns) + 2 * start * self.n_rows
+        cdef Py_ssize_t j, n_together = 1
+        if not isinstance(self._source, list):
+            n_together = min(max(self.n_columns // 3, 1), 8)
+        while start < end:
+            n_together = min(n_together, end - start)
+            ranker.rank(self.columns + start, n_together, self.n_rows, wide, coarse)
+            for j in range(start, start + n_together):
+                note_lowest(self.columns + j, self.n_rows)
+            start += n_together
             PyErr_CheckSignals()
 
     def group_like_sklearn(self):
@@ -107,6 +112,13 @@ cdef int point_at(array, Column* columns, Py_ssize_t n_rows) except -1:
     finally:
         PyBuffer_Release(&view)
     return 0
+
+
+cdef void note_lowest(Column* column, Py_ssize_t n_rows) noexcept nogil:
+    cdef Py_ssize_t i, n_lowest = 0, n_sampled = min(n_rows, 32)
+    for i in range(n_sampled):
+        n_lowest += rank_at(column, i * (n_rows // n_sampled)) == 0
+    column.mostly_lowest = 5 * n_lowest >= 3 * n_sampled and not column.coarse
 
 
 cdef void set_window(Column* column) noexcept nogil:

@@ -30,7 +30,7 @@ cdef inline Py_ssize_t n_channels(State s) noexcept nogil:
 
 cdef inline bint counts_rows(State s) noexcept nogil:
     """Whether buckets need one more cell, because their weight does not tell their rows."""
-    return s.min_leaf > 1 and s.weights != NULL
+    return s.min_leaf > 1 and s.data.weights != NULL
 
 
 cdef inline Py_ssize_t cells_per_column(State s, int bits) noexcept nogil:
@@ -39,7 +39,7 @@ cdef inline Py_ssize_t cells_per_column(State s, int bits) noexcept nogil:
 
 cdef inline Grid grid_of(State s, const Node* node, Py_ssize_t candidate) noexcept nogil:
     cdef int32_t feature = s.candidates[candidate]
-    cdef uint32_t last = s.columns[feature].n_ranks - 1
+    cdef uint32_t last = s.data.columns[feature].n_ranks - 1
     cdef int shift = 0 if last <= 1U << node.bucket_bits else bit_length((last - 1) >> node.bucket_bits)
     # Children inherit totals only when all columns are searched, and then find them by column.
     cdef Py_ssize_t index = feature if searches_all(s) else candidate

@@ -59,7 +59,7 @@ cdef int pass_on_totals(State s, Node* node, Node* smaller, Node* larger) except
         return 0
     total_rows(s, smaller)
     for j in range(s.n_candidates):
-        if not s.columns[s.candidates[j]].categorical:
+        if not s.data.columns[s.candidates[j]].categorical:
             whole, part = grid_of(s, node, j), grid_of(s, smaller, j)
             for i in range(whole.n_buckets * whole.n_cells):
                 whole.cells[i].weight -= part.cells[i].weight
@@ -102,7 +102,7 @@ cdef void total_columns(
     cdef Py_ssize_t j, n, start = node.start
     cdef Grid grid
     for j in range(first, end):
-        if not s.columns[s.candidates[j]].categorical:
+        if not s.data.columns[s.candidates[j]].categorical:
             grid = grid_of(s, node, j)
             memset(grid.cells, 0, grid.n_buckets * grid.n_cells * sizeof(Item))
     while start < node.end:
@@ -127,10 +127,10 @@ cdef vectorised total_block(
     cdef bint paired = s.frame.accumulator == PAIR and not counts_rows(s)
     for j in range(first, end):
         if (
-            s.columns[s.candidates[j]].width == sizeof(width[0])
-            and not s.columns[s.candidates[j]].categorical
+            s.data.columns[s.candidates[j]].width == sizeof(width[0])
+            and not s.data.columns[s.candidates[j]].categorical
         ):
-            ranks[size] = s.columns[s.candidates[j]].ranks
+            ranks[size] = s.data.columns[s.candidates[j]].ranks
             grids[size] = grid_of(s, node, j)
             size += 1
         if size == GROUP:
@@ -171,8 +171,8 @@ cdef void count_block(
     cdef Py_ssize_t i, j, bucket
     cdef Grid grid
     for j in range(first, end):
-        if not s.columns[s.candidates[j]].categorical:
+        if not s.data.columns[s.candidates[j]].categorical:
             grid = grid_of(s, node, j)
             for i in range(n):
-                bucket = bucket_of(rank_at(s.columns + s.candidates[j], rows[i]), grid.shift)
+                bucket = bucket_of(rank_at(s.data.columns + s.candidates[j], rows[i]), grid.shift)
                 grid.cells[(bucket + 1) * grid.n_cells - 1].weight += 1

@@ -1,0 +1,80 @@
+"""Place a grown tree's thresholds, and copy its nodes into scikit-learn's layout."""
+from libc.math cimport INFINITY, isinf, isnan, nextafter, nextafterf
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
+
+from .common cimport Record
+from .memory cimport address_of
+
+
+cpdef inline double midpoint(double lower, double upper) noexcept nogil:
+    """Halfway, or `lower` where that is not below `upper`. An upper of NaN gives inf."""
+    cdef double middle = lower / 2 + upper / 2
+    if isnan(upper):
+        return INFINITY
+    return middle if (lower <= middle) & (middle < upper) else lower
+
+
+def fill_midpoints(double[:] lower, const double[:] upper):
+    """Overwrite `lower`."""
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(min(lower.shape[0], upper.shape[0])):
+            lower[i] = midpoint(lower[i], upper[i])
+
+
+cdef inline double as_after_cast(double threshold) noexcept nogil:
+    """The threshold that sends each float64 where `threshold` sends its float32 rounding."""
+    cdef float below = <float>threshold
+    cdef double edge
+    if below > threshold:
+        below = nextafterf(below, -INFINITY)
+    edge = <double>below / 2 + <double>nextafterf(below, INFINITY) / 2
+    return edge if <float>edge == below else nextafter(edge, -INFINITY)
+
+
+def follow_float32_cast(double[:] thresholds):
+    cdef Py_ssize_t i
+    for i in range(thresholds.shape[0]):
+        if not isinf(thresholds[i]):
+            thresholds[i] = as_after_cast(thresholds[i])
+
+
+def place_for_float32(nodes, upper_values):
+    """Place thresholds so that tools which cast to float32 send rows the same way.
+
+    Return (feature, threshold) for each cut where that cannot be done.
+    """
+    cdef Record* node = <Record*>address_of(nodes)
+    cdef const double* uppers = <const double*>address_of(upper_values)
+    cdef double lower, upper
+    cdef float short_lower, short_upper
+    cdef Py_ssize_t i
+    cdef list inexpressible = []
+    for i in range(len(nodes)):
+        lower, upper = node[i].threshold, uppers[i]
+        short_lower, short_upper = <float>lower, <float>upper
+        node[i].threshold = midpoint(lower, upper)
+        if (short_lower == lower) & (short_upper == upper) | isnan(upper):
+            continue
+        if short_lower < short_upper and not isinf(short_lower) and not isinf(short_upper):
+            node[i].threshold = as_after_cast(midpoint(short_lower, short_upper))
+        elif not short_lower <= node[i].threshold < short_upper or isinf(short_upper) > isinf(upper):
+            inexpressible.append((node[i].feature, node[i].threshold))
+    return inexpressible
+
+
+def export_nodes(nodes, out, Py_ssize_t impurity_at, Py_ssize_t missing_at, Py_ssize_t kind_at):
+    """The offsets are of fields of `out`, which must be zeroed. Without a kind, pass -1."""
+    cdef const Record* node = <const Record*>address_of(nodes)
+    cdef char* record = <char*>address_of(out)
+    cdef Py_ssize_t i, n = min(len(nodes), len(out)), size = out.itemsize
+    with nogil:
+        for i in range(n):
+            # Both layouts have children, feature and threshold together, and the next three too.
+            memcpy(record, node + i, 3 * sizeof(Py_ssize_t) + 8)
+            memcpy(record + impurity_at, &node[i].impurity, sizeof(Py_ssize_t) + 16)
+            record[missing_at] = <uint8_t>node[i].missing_left
+            if kind_at >= 0:
+                record[kind_at] = -(node[i].left < 0)
+            record += size

@@ -1,0 +1,157 @@
+"""Build scikit-learn's `Tree` objects on the kernel: shared by the patch and the estimators."""
+
+import copy
+import math
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import is_classifier
+
+from .. import _strategy
+from .._columns import ranked_table
+from .._grower import Grown, grow
+from .._inputs import MAX_ROWS
+from .._kernel import finish
+from .._kernel.table import Table
+from .._rules import NO_LIMIT, TIE_RULES, Rules, draw_seed
+from .._targets import CRITERIA, POISSON, Targets, class_targets, regression_targets
+from .._threads import Team
+from ._private import NODE_DTYPE, Request, Tree, count_categories, tree_arguments
+
+# Sparse input is made dense. That is faster down to this density, and safe up to this size.
+LEAST_DENSITY = 0.03
+MOST_DENSE_CELLS = 2**28
+_FEW_CELLS = 2**14
+
+_OFFSETS = tuple(
+    NODE_DTYPE.fields[name][1] if name in NODE_DTYPE.names else -1
+    for name in ("impurity", "missing_go_to_left", "split_kind")
+)
+
+
+def unsupported(request: Request) -> str | None:
+    """Why the kernel cannot build this tree, if it cannot."""
+    estimator, X = request.estimator, request.X
+    if not isinstance(estimator.splitter, str):
+        return "a Splitter object"
+    if estimator.splitter != "best":
+        return f"splitter={estimator.splitter!r}"
+    if not isinstance(estimator.criterion, str):
+        return "a Criterion object"
+    if not 0 < X.shape[0] <= MAX_ROWS or X.shape[1] == 0:
+        return "no data, or too many rows"
+    n_cells = X.shape[0] * X.shape[1]
+    if issparse(X) and n_cells > _FEW_CELLS:
+        if n_cells > MOST_DENSE_CELLS or X.nnz < LEAST_DENSITY * n_cells:
+            return "very wide sparse data"
+    if not is_classifier(estimator):
+        least = 0 if CRITERIA[estimator.criterion] == POISSON else -np.finfo(float).max
+        if not (request.y.min() >= least and request.y.max() < math.inf):
+            return "invalid targets"
+    return unsupported_weights(request.sample_weight)
+
+
+def unsupported_weights(weights: np.ndarray | None) -> str | None:
+    if weights is None:
+        return None
+    if not weights.min() >= 0:
+        return "negative weights"
+    return None if 0 < weights.max() < math.inf else "all-zero or infinite weights"
+
+
+def rank_columns(X: Any, tree: Tree, team: Team | None = None) -> Table:
+    counts = count_categories(tree)
+    categorical = [] if counts is None else np.flatnonzero(counts >= 0).tolist()
+    dense = X.toarray() if issparse(X) else np.require(X, X.dtype.name, ["A", "E"])
+    return ranked_table(dense, team, categorical=categorical)
+
+
+class Blueprint:
+    """How to build any number of trees like the one requested, on one ranked table."""
+
+    def __init__(self, request: Request, table: Table, exact: bool) -> None:
+        estimator = request.estimator
+        min_samples_split, min_samples_leaf, directions = request.limits()
+        self.table = table
+        self.exact = exact
+        self.estimator = estimator
+        self.tree_arguments = tree_arguments(request.tree)
+        self.n_categories = count_categories(request.tree)
+        self.rules = Rules(
+            TIE_RULES[estimator.tie_break if exact else "random"],
+            _strategy.current,
+            min_samples_leaf,
+            estimator.min_weight_fraction_leaf,
+            min(estimator.max_depth or NO_LIMIT, NO_LIMIT),
+            estimator.max_features_,
+            0,
+            directions,
+            min_samples_split,
+            estimator.max_leaf_nodes or 0,
+            estimator.min_impurity_decrease,
+            True,
+        )
+        criterion = CRITERIA[estimator.criterion]
+        if is_classifier(estimator):
+            self.targets = class_targets(criterion, list(request.y.T))
+        else:
+            self.targets = regression_targets(criterion, request.y)
+
+    def build(
+        self,
+        estimator: Any,
+        targets: Targets,
+        random_state: np.random.RandomState,
+        team: Team | None = None,
+        leaves: np.ndarray | None = None,
+    ) -> None:
+        """Fill the estimator's empty `tree_`."""
+        rules = self.rules._replace(seed=draw_seed(random_state))
+        grown = grow(self.table, targets, rules, team, leaves)
+        if self.exact:
+            estimator._float64_cuts = finish.place_for_float32(grown.nodes, grown.upper)
+        else:
+            finish.fill_midpoints(grown.nodes["threshold"], grown.upper)
+        nodes = np.zeros(len(grown.nodes), NODE_DTYPE)
+        finish.export_nodes(grown.nodes, nodes, *_OFFSETS)
+        if self.n_categories is not None:
+            _write_subsets(nodes, grown, self.n_categories)
+        state = {"max_depth": grown.depth, "node_count": len(nodes), "values": grown.values}
+        del grown
+        estimator.tree_.__setstate__(state | {"nodes": nodes})
+
+    def fit_like_first(
+        self,
+        estimator: Any,
+        targets: Targets,
+        random_state: np.random.RandomState,
+        team: Team | None = None,
+        leaves: np.ndarray | None = None,
+    ) -> None:
+        """Fit an estimator with the first one's parameters and data, and skip the validation."""
+        for name, value in vars(self.estimator).items():
+            if name not in vars(estimator):
+                setattr(estimator, name, copy.copy(value) if name == "classes_" else value)
+        estimator.tree_ = Tree(*self.tree_arguments)
+        self.build(estimator, targets, random_state, team, leaves)
+        if estimator.ccp_alpha:
+            estimator._prune_tree()
+
+
+def _write_subsets(nodes: np.ndarray, grown: Grown, n_categories: np.ndarray) -> None:
+    cuts = np.flatnonzero((nodes["left_child"] >= 0) & (n_categories[nodes["feature"].clip(0)] >= 0))
+    known = np.arange(256) < n_categories[nodes["feature"][cuts], None]
+    goes_left = known & (nodes["missing_go_to_left"][cuts, None] != 0)
+    goes_left[np.searchsorted(cuts, grown.exceptions >> 32), grown.exceptions & 0xFF] ^= True
+    nodes["left_cat_bitset"][cuts] = np.packbits(goes_left, axis=1, bitorder="little").view("<u4")
+    nodes["split_kind"][cuts] = 1
+
+
+def read_subsets(nodes: np.ndarray) -> np.ndarray:
+    """The reverse: the categories that do not go where missing values go, as `Router` takes them."""
+    cuts = np.flatnonzero(nodes["split_kind"] == 1)
+    bits = nodes["left_cat_bitset"][cuts].astype("<u4").view(np.uint8)
+    goes_left = np.unpackbits(bits, axis=1, bitorder="little")
+    cut, category = np.nonzero(goes_left != nodes["missing_go_to_left"][cuts, None])
+    return cuts[cut].astype(np.int64) << 32 | category

@@ -1,0 +1,134 @@
+"""Exact decision trees."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from scipy.sparse import issparse
+from sklearn import tree as stock
+from sklearn.utils import assert_all_finite
+
+from .._kernel.finish import follow_float32_cast
+from .._rules import TIE_RULES
+from .._threads import Team, in_team
+from ._building import Blueprint, rank_columns, unsupported, unsupported_weights
+from ._estimator import ExactEstimator, extended_init
+from ._private import Request, StrOptions, fit_context, fit_tree_with
+from ._routing import find_leaves, router_of, sum_partial_dependence, trace_paths
+from ._validation import EXACT_CHECKS, cast_if_harmless
+from .convert import warn_of_misrouting
+
+_ADDED_CONSTRAINTS = {"tie_break": [StrOptions(set(TIE_RULES))], "n_jobs": [Integral, None]}
+
+
+class _ExactTree(ExactEstimator):
+    @fit_context(prefer_skip_nested_validation=True)
+    def fit(self: Any, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Any:
+        """Grow the tree. X keeps its precision, and may hold NaN and infinities."""
+        return self._fit(X, y, sample_weight, check_input)
+
+    def _fit(self: Any, *arguments: Any, **options: Any) -> Any:
+        checked = []
+
+        def build(request: Request) -> None:
+            if weight_fault := unsupported_weights(request.sample_weight):
+                raise ValueError(f"sample_weight and class_weight must not give {weight_fault}")
+            if reason := unsupported(request):
+                build_with_sklearn(request, cast_if_harmless(self, request.X, reason))
+            else:
+                in_team(effective_n_jobs(self.n_jobs or 1), lambda team: _build(request, team))
+                checked.append(request.X)
+
+        fit_tree_with(build, self, **EXACT_CHECKS)(*arguments, **options)
+        if checked:
+            warn_of_misrouting(self, [self], checked[0])
+        return self
+
+    def _compute_missing_values_in_feature_mask(self, X: Any, estimator_name: Any = None) -> None:
+        """The kernel finds missing values itself, and takes infinities."""
+
+    def apply(self: Any, X: Any, check_input: bool = True) -> np.ndarray:
+        """The index of the leaf that each row reaches."""
+        X = self._validate_X_predict(X, check_input)
+        if self.splitter == "random" and getattr(self, "is_categorical_", None) is not None:
+            return self.tree_.apply(X.astype(np.float32))  # its subsets are hashes
+        return find_leaves(router_of(self, [self]), X, self.n_jobs or 1)[:, 0]
+
+    def decision_path(self: Any, X: Any, check_input: bool = True) -> Any:
+        """A sparse matrix, rows by nodes, of the nodes that each row passes."""
+        leaves = self.apply(X, check_input)
+        return trace_paths(self.tree_, leaves)
+
+    def _leaf_values(self: Any, X: Any, check_input: bool) -> np.ndarray:
+        leaves = self.apply(X, check_input)
+        return self.tree_.value.take(leaves, axis=0)
+
+
+def _build(request: Request, team: Team | None) -> None:
+    blueprint = Blueprint(request, rank_columns(request.X, request.tree, team), exact=True)
+    targets = blueprint.targets.weighted(request.sample_weight)
+    blueprint.build(request.estimator, targets, request.random_state, team)
+
+
+def build_with_sklearn(request: Request, X: Any) -> None:
+    """`X` is the request's, in float32."""
+    assert_all_finite(X, allow_nan=not issparse(X), input_name="X")
+    assert_all_finite(request.y, input_name="y")
+    has_missing = None if issparse(X) else np.isnan(X).any(axis=0)
+    request._replace(X=X, missing_mask=has_missing).build_with_sklearn()
+    # The builder saw float32, so float64 rows must go where their rounding would.
+    if request.X.dtype != np.float32:
+        thresholds = request.tree.threshold
+        follow_float32_cast(thresholds)
+        thresholds[request.tree.children_left < 0] = -2
+    request.estimator._float64_cuts = []
+
+
+class DecisionTreeClassifier(_ExactTree, stock.DecisionTreeClassifier):
+    """scikit-learn's `DecisionTreeClassifier`, without the cast to float32, and faster.
+
+    It adds two parameters. `tie_break` is "random" (scikit-learn's rule), "lowest" or "highest".
+    `n_jobs` is the number of threads, on which the tree does not depend.
+    """
+
+    _parameter_constraints = stock.DecisionTreeClassifier._parameter_constraints | _ADDED_CONSTRAINTS
+    __init__ = extended_init(stock.DecisionTreeClassifier, tie_break="random", n_jobs=None)
+
+    def predict_proba(self, X: Any, check_input: bool = True) -> Any:
+        """The class fractions of each row's leaf; a list of them for several outputs."""
+        values = self._leaf_values(X, check_input)
+        if self.n_outputs_ == 1:
+            return values[:, 0]
+        return [values[:, k, :n_classes] for k, n_classes in enumerate(self.n_classes_)]
+
+    def predict(self, X: Any, check_input: bool = True) -> np.ndarray:
+        """The likeliest class of each row."""
+        leaves = self.apply(X, check_input)
+        values = self.tree_.value
+        if len(values) < len(leaves):
+            likeliest = values.argmax(axis=2).take(leaves, axis=0)
+        else:
+            likeliest = values.take(leaves, axis=0).argmax(axis=2)
+        if self.n_outputs_ == 1:
+            return self.classes_.take(likeliest[:, 0])
+        return np.column_stack([c.take(likeliest[:, k]) for k, c in enumerate(self.classes_)])
+
+
+class DecisionTreeRegressor(_ExactTree, stock.DecisionTreeRegressor):
+    """scikit-learn's `DecisionTreeRegressor`, without the cast to float32, and faster.
+
+    It adds two parameters. `tie_break` is "random" (scikit-learn's rule), "lowest" or "highest".
+    `n_jobs` is the number of threads, on which the tree does not depend.
+    """
+
+    _parameter_constraints = stock.DecisionTreeRegressor._parameter_constraints | _ADDED_CONSTRAINTS
+    __init__ = extended_init(stock.DecisionTreeRegressor, tie_break="random", n_jobs=None)
+
+    def predict(self, X: Any, check_input: bool = True) -> np.ndarray:
+        """The value of each row's leaf."""
+        values = self._leaf_values(X, check_input)
+        return values[:, 0, 0] if self.n_outputs_ == 1 else values[:, :, 0]
+
+    def _compute_partial_dependence_recursion(self, grid: Any, target_features: Any) -> np.ndarray:
+        return sum_partial_dependence([self.tree_], grid, target_features)
