@@ -149,7 +149,9 @@ def read_numbers(label: str, array: np.ndarray) -> np.ndarray:
 
 
 def _not_numeric(label: str, held: object) -> TypeError:
-    advice = " For subset splits of a table, see categorical_features." * label.startswith(("x", "X"))
+    advice = " For subset splits of a table, see categorical_features." * label.startswith(
+        ("x", "X")
+    )
     return TypeError(f"{label} must hold real numbers or times, not {held}.{advice}")
 
 

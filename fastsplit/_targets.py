@@ -84,7 +84,9 @@ def read_targets(y: Any, criterion: str | None, sample_weight: Any, n_rows: int)
         if code == POISSON and values.min() < 0:
             raise ValueError("y must not be negative for criterion='poisson'")
         targets = regression_targets(code, values)
-    return targets if sample_weight is None else targets.weighted(read_weights(sample_weight, n_rows))
+    return (
+        targets if sample_weight is None else targets.weighted(read_weights(sample_weight, n_rows))
+    )
 
 
 def regression_targets(criterion: int, values: np.ndarray) -> Targets:

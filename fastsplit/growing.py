@@ -109,7 +109,9 @@ def _directions(monotonic_cst: Any, schema: Schema, targets: Targets) -> np.ndar
 
 def _in_column_units(tolerance: Any, schema: Schema, feature: int) -> Any:
     if isinstance(tolerance, np.timedelta64) and feature in schema.time_dtypes:
-        return tolerance / np.timedelta64(1, np.datetime_data(np.dtype(schema.time_dtypes[feature])))
+        return tolerance / np.timedelta64(
+            1, np.datetime_data(np.dtype(schema.time_dtypes[feature]))
+        )
     return tolerance
 
 

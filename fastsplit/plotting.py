@@ -36,7 +36,9 @@ def plot_candidates(candidates: Candidates, ax: Any = None) -> Any:
         ax.plot([position], [impurity[best]], "*", color="C3", ms=14, label=label)
     name = candidates.feature_name
     # A column name is text, even if it has dollar signs.
-    ax.set_xlabel(("threshold" if name is None else f"threshold on {name}") + unit, parse_math=False)
+    ax.set_xlabel(
+        ("threshold" if name is None else f"threshold on {name}") + unit, parse_math=False
+    )
     ax.set_ylabel(f"weighted impurity ({candidates.criterion})")
     if positions.dtype.kind == "M":
         ax.tick_params(axis="x", labelrotation=30)
@@ -51,7 +53,9 @@ def _is_at(threshold: Any, infinity: float) -> bool:
 def _positions(thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
     """Which thresholds have a place on an axis, those places, and their unit."""
     if thresholds.dtype.kind == "O":
-        on_axis = np.array([not (_is_at(t, np.inf) or _is_at(t, -np.inf)) for t in thresholds], bool)
+        on_axis = np.array(
+            [not (_is_at(t, np.inf) or _is_at(t, -np.inf)) for t in thresholds], bool
+        )
         positions = np.array(list(thresholds[on_axis]))
     else:
         on_axis = np.isfinite(thresholds)

@@ -140,7 +140,9 @@ class Blueprint:
 
 
 def _write_subsets(nodes: np.ndarray, grown: Grown, n_categories: np.ndarray) -> None:
-    cuts = np.flatnonzero((nodes["left_child"] >= 0) & (n_categories[nodes["feature"].clip(0)] >= 0))
+    cuts = np.flatnonzero(
+        (nodes["left_child"] >= 0) & (n_categories[nodes["feature"].clip(0)] >= 0)
+    )
     known = np.arange(256) < n_categories[nodes["feature"][cuts], None]
     goes_left = known & (nodes["missing_go_to_left"][cuts, None] != 0)
     goes_left[np.searchsorted(cuts, grown.exceptions >> 32), grown.exceptions & 0xFF] ^= True

@@ -80,7 +80,9 @@ class Rounds:
 
     def _fit_tree(self, tree: Any, residuals: np.ndarray, weights: np.ndarray | None) -> None:
         """Also finds every row's leaf: the grower knows those of the rows that have weight."""
-        if not self.nursery.fit(tree, weights, self.random_state, residuals, self.team, self.leaves):
+        if not self.nursery.fit(
+            tree, weights, self.random_state, residuals, self.team, self.leaves
+        ):
             self.leaves[:] = find_leaves(make_router([tree.tree_]), self.X)[:, 0]
         elif weights is not None and len(rows := np.flatnonzero(weights == 0)):
             self.leaves[rows] = find_leaves(make_router([tree.tree_]), self.X[rows])[:, 0]

@@ -29,7 +29,11 @@ def make_router(trees: Sequence[Tree]) -> Router:
     states = [tree.__getstate__() for tree in trees]
     return Router(
         [
-            (state["nodes"], state["values"], None if counts is None else read_subsets(state["nodes"]))
+            (
+                state["nodes"],
+                state["values"],
+                None if counts is None else read_subsets(state["nodes"]),
+            )
             for state in states
         ],
         None if counts is None else counts.astype(np.int64),
@@ -137,7 +141,9 @@ def sum_partial_dependence(trees: Sequence[Tree], grid: Any, features: Any) -> n
         nodes = state["nodes"] = state["nodes"].copy()
         for feature, values in distinct.items():
             cuts = nodes["feature"] == feature
-            nodes["threshold"][cuts] = np.searchsorted(values, nodes["threshold"][cuts], "right") - 0.5
+            nodes["threshold"][cuts] = (
+                np.searchsorted(values, nodes["threshold"][cuts], "right") - 0.5
+            )
         ranked = Tree(*tree_arguments(tree))
         ranked.__setstate__(state)
         ranked.compute_partial_dependence(ranks.astype(np.float32), features, totals)

@@ -20,7 +20,9 @@ def _exact_options(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"dtype": list(_FLOATS), "ensure_all_finite": False, "order": None}
 
 
-def validate_data(estimator: Any, X: Any = "no_validation", y: Any = "no_validation", **options: Any) -> Any:
+def validate_data(
+    estimator: Any, X: Any = "no_validation", y: Any = "no_validation", **options: Any
+) -> Any:
     if "validate_separately" in options:
         options["validate_separately"] = tuple(map(_exact_options, options["validate_separately"]))
     checked = validation.validate_data(estimator, X, y, **_exact_options(options))
@@ -48,7 +50,10 @@ def _restore_huge(given: Any, floats: Any, training: bool) -> Any:
         return floats
     if getattr(getattr(given, "dtype", None), "kind", "") == "f" and given.itemsize <= 8:
         return floats
-    if not (np.fmax.reduce(floats, None) >= EXACT_INTEGERS or np.fmin.reduce(floats, None) <= -EXACT_INTEGERS):
+    if not (
+        np.fmax.reduce(floats, None) >= EXACT_INTEGERS
+        or np.fmin.reduce(floats, None) <= -EXACT_INTEGERS
+    ):
         return floats
     table, names = read_table("X", given if is_frame(given) else np.asarray(given, object))
     floats = floats.astype(np.float64)

@@ -56,7 +56,9 @@ class TreeBinner(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 y = np.column_stack([targets.labels.ranks(k) for k in range(targets.n_outputs)])
                 options["criterion"] = self.criterion or "gini"
         directions = options.pop("monotonic_cst")
-        directions = [0] * X.shape[1] if directions is None else read_monotonic(directions, X.shape[1])
+        directions = (
+            [0] * X.shape[1] if directions is None else read_monotonic(directions, X.shape[1])
+        )
         self.bin_edges_ = [
             bin_edges(column, y, monotonic_cst=direction, **options)
             for column, direction in zip(X.T, directions, strict=True)

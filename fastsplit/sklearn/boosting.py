@@ -57,7 +57,15 @@ class _ExactBoosting(ExactEstimator):
         return n_rounds
 
     def _fit_stage(
-        self: Any, i: int, X: Any, y: Any, scores: Any, weights: Any, in_bag: Any, *_: Any, **__: Any
+        self: Any,
+        i: int,
+        X: Any,
+        y: Any,
+        scores: Any,
+        weights: Any,
+        in_bag: Any,
+        *_: Any,
+        **__: Any,
     ) -> np.ndarray:
         self._rounds.fit_round(i, in_bag)
         return scores
@@ -79,7 +87,9 @@ class _ExactBoosting(ExactEstimator):
     def _raw_predict(self: Any, X: Any) -> np.ndarray:
         check_is_fitted(self, "estimators_")
         router = router_of(self, self.estimators_.flat)
-        return add_values(router, X, self._raw_predict_init(X), self.n_jobs or 1, self.learning_rate)
+        return add_values(
+            router, X, self._raw_predict_init(X), self.n_jobs or 1, self.learning_rate
+        )
 
     def _staged_raw_predict(self: Any, X: Any, check_input: bool = True) -> Iterator[np.ndarray]:
         if check_input:

@@ -92,7 +92,9 @@ class DecisionTreeClassifier(_ExactTree, stock.DecisionTreeClassifier):
     `n_jobs` is the number of threads, on which the tree does not depend.
     """
 
-    _parameter_constraints = stock.DecisionTreeClassifier._parameter_constraints | _ADDED_CONSTRAINTS
+    _parameter_constraints = (
+        stock.DecisionTreeClassifier._parameter_constraints | _ADDED_CONSTRAINTS
+    )
     __init__ = extended_init(stock.DecisionTreeClassifier, tie_break="random", n_jobs=None)
 
     def predict_proba(self, X: Any, check_input: bool = True) -> Any:
