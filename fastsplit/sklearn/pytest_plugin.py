@@ -2,7 +2,8 @@
 
     pytest -p fastsplit.sklearn.pytest_plugin --pyargs sklearn.tree.tests.test_tree
 
-A fall-back passes any test for free, so the summary says how many trees the kernel built.
+A fall-back passes any test for free, so the summary says how many trees the kernel built, and a
+run in which it built none fails.
 """
 
 from typing import Any
@@ -11,8 +12,15 @@ import pytest
 
 from .backend import Patch, patch
 
-# The start of each test's name, and why it fails under the patch.
-EXPECTED_FAILURES: dict[str, str] = {}
+EXPECTED_FAILURES = {
+    "test_huge_allocations": "wants a MemoryError, but max_leaf_nodes is not preallocated",
+    "test_squared_error_exact_backward_compat": (
+        "pins which of two equally good cuts scikit-learn's rounding picks"
+    ),
+    "test_multinomial_error_exact_backward_compat": (
+        "pins a node that scikit-learn leaves uncut as its variance is below machine epsilon"
+    ),
+}
 
 _HANDLE = pytest.StashKey[Patch]()
 
@@ -23,13 +31,25 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
-        for start, reason in EXPECTED_FAILURES.items():
-            if item.name.startswith(start):
-                item.add_marker(pytest.mark.xfail(reason=reason, strict=False))
+        if reason := EXPECTED_FAILURES.get(item.name):
+            # Not strict: rounding differs between platforms.
+            item.add_marker(pytest.mark.xfail(reason=reason, strict=False))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    """Add up the counts of pytest-xdist's workers."""
+    accelerated, fallbacks = getattr(node, "workeroutput", {}).get("fastsplit", (0, {}))
+    handle = node.config.stash[_HANDLE]
+    handle.accelerated += accelerated
+    handle.fallbacks.update(fallbacks)
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
-    if session.testscollected and not session.config.stash[_HANDLE].accelerated:
+    config, handle = session.config, session.config.stash[_HANDLE]
+    if hasattr(config, "workeroutput"):
+        config.workeroutput["fastsplit"] = handle.accelerated, dict(handle.fallbacks)
+    elif session.testscollected and not (handle.accelerated or config.option.collectonly):
         session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
 
