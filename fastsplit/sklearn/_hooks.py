@@ -5,12 +5,14 @@ import inspect
 import threading
 from collections.abc import Callable, Sized
 from contextvars import ContextVar
+from math import log2
 from types import SimpleNamespace
 from typing import Any
 
 import joblib
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.base import is_classifier
 from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -158,7 +160,10 @@ def _fit_regressor(
 
 def _build(request: Request, scope: Scope | None, may_change: bool) -> Blueprint | None:
     """Stands in for scikit-learn's builder."""
-    if reason := unsupported(request):
+    reason = unsupported(request)
+    if not (reason or scope or backend.is_strict()) and _is_quicker_unsorted(request):
+        reason = "a lone tree that reads little of X"
+    if reason:
         backend.count_fallback(reason)
         request.build_with_sklearn()
         return None
@@ -168,6 +173,19 @@ def _build(request: Request, scope: Scope | None, may_change: bool) -> Blueprint
     blueprint.build(request.estimator, targets, request.random_state)
     backend.count_accelerated()
     return blueprint
+
+
+def _is_quicker_unsorted(request: Request) -> bool:
+    """Whether scikit-learn would grow this very tree before the kernel had ranked every column."""
+    tree, X = request.estimator, request.X
+    n_rows, n_columns = X.shape
+    if n_rows * n_columns < 2**16 or request.sample_weight is not None or not is_classifier(tree):
+        return False
+    # Cuts in sparse columns peel off few rows, so those trees grow deep.
+    density, depth = (X.nnz / n_rows / n_columns, n_rows) if issparse(X) else (1, 2 * log2(n_rows))
+    columns_read = tree.max_features_ * min(depth, tree.max_depth or depth) * density
+    # Its search of one column takes about as long as ranking eight.
+    return 8 * columns_read < n_columns and count_categories(request.tree) is None
 
 
 def _fit_like_first(tree: Any, X: Any, y: Any, sample_weight: Any) -> bool:

@@ -141,6 +141,18 @@ def test_fallbacks(options, data, weights, reason, caplog):
         model.fit(data, y, weights)
 
 
+def test_a_lone_tree_that_reads_few_columns_is_not_worth_the_sort():
+    wide = np.random.default_rng(0).normal(size=(200, 400))
+    model = DecisionTreeClassifier(max_depth=2, max_features=3, random_state=0)
+    with patch() as handle:
+        expected = thresholds(model.fit(wide, y))
+        DecisionTreeClassifier(max_depth=2).fit(wide, y)
+    assert (handle.accelerated, handle.fallbacks) == (1, {"a lone tree that reads little of X": 1})
+    with patch(strict=True) as handle:
+        assert thresholds(model.fit(wide, y)) == expected
+    assert handle.accelerated == 1
+
+
 def test_a_forest_that_falls_back_is_unchanged():
     model = ExtraTreesClassifier(4, bootstrap=True, n_jobs=2, random_state=0)
     expected = thresholds(model.fit(X, y))
