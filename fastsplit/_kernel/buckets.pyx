@@ -2,7 +2,7 @@
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from .ceilings cimport mark_alive
-from .common cimport PAIR, make_key, rank_of, rank_t, slot_of
+from .common cimport PAIR, make_key, rank_of, rank_t, slot_of, vectorised
 from .feeds cimport make_feed, sort_by_column
 from .items cimport load_items
 from .memory cimport reserve
@@ -93,17 +93,17 @@ cdef int refined_feed(State s, const Node* node, Py_ssize_t candidate, Feed* fee
     cdef const Column* column = s.data.columns + s.candidates[candidate]
     cdef uint8_t* alive = <uint8_t*>reserve(&s.scratch[<int>ALIVE], grid.n_buckets)
     cdef uint32_t* rows = <uint32_t*>reserve(&s.scratch[<int>SPARE_ROWS], 4 * (s.n + 1))
-    cdef Py_ssize_t i, n, size, bucket, done = 1
+    cdef Py_ssize_t i, n = 0, size, bucket, done = 1
     cdef Builder builder
     cdef const uint64_t* single
     if not mark_alive(s, &grid, column.has_missing, alive):
         return 0
     if column.width == 1:
-        n = collect(s, <const uint8_t*>column.ranks, grid.shift, alive, rows)
+        collect(s, <const uint8_t*>column.ranks, &grid, alive, rows, &n)
     elif column.width == 2:
-        n = collect(s, <const uint16_t*>column.ranks, grid.shift, alive, rows)
+        collect(s, <const uint16_t*>column.ranks, &grid, alive, rows, &n)
     else:
-        n = collect(s, <const uint32_t*>column.ranks, grid.shift, alive, rows)
+        collect(s, <const uint32_t*>column.ranks, &grid, alive, rows, &n)
     # Room first: growing the keys later would lose the sorted ones.
     reserve_keys(s, 2 * n + grid.n_buckets * n_channels(s) + 1)
     sort_by_column(s, s.candidates[candidate], rows, n, False)
@@ -130,17 +130,25 @@ cdef int refined_feed(State s, const Node* node, Py_ssize_t candidate, Feed* fee
     return 1
 
 
-cdef inline Py_ssize_t collect(
-    State s, const rank_t* ranks, int shift, const uint8_t* alive, uint32_t* collected
+cdef vectorised collect(
+    State s, const rank_t* ranks, const Grid* grid, const uint8_t* alive, uint32_t* collected,
+    Py_ssize_t* n_collected,
 ) noexcept nogil:
     cdef const uint32_t* rows = s.node_rows
-    cdef Py_ssize_t i, n = 0
-    cdef uint32_t row
-    for i in range(s.n):
-        row = rows[i]
-        collected[n] = row
-        n += alive[bucket_of(ranks[row], shift)]
-    return n
+    cdef Py_ssize_t i, n = 0, n_alive = 0, n_rows = s.n
+    cdef int shift = grid.shift
+    for i in range(grid.n_buckets):
+        n_alive += alive[i]
+    if 24 * n_alive < grid.n_buckets:  # so few that a branch is well predicted
+        for i in range(n_rows):
+            if alive[bucket_of(ranks[rows[i]], shift)]:
+                collected[n] = rows[i]
+                n += 1
+    else:
+        for i in range(n_rows):
+            collected[n] = rows[i]
+            n += alive[bucket_of(ranks[rows[i]], shift)]
+    n_collected[0] = n
 
 
 cdef void emit_run(

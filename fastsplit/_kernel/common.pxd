@@ -21,6 +21,10 @@ ctypedef fused rank_t:
     uint16_t
     uint32_t
 
+ctypedef fused cell_t:
+    uint32_t
+    double
+
 # The next three follow the order of the names in the facade.
 cdef enum Criterion:
     GINI, ENTROPY, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR
@@ -121,3 +125,15 @@ cdef inline int bit_length(uint64_t value) noexcept nogil:
         bits += step
         half >>= 1
     return bits + <int>value
+
+
+cdef inline const cell_t* gathered(
+    const cell_t* cells, Py_ssize_t stride, const uint32_t* rows, Py_ssize_t n, cell_t* spare
+) noexcept nogil:
+    """The cells of some ascending rows side by side, as vector instructions need them."""
+    cdef Py_ssize_t i
+    if stride == 1 and n > 8 and rows[n - 1] - rows[0] == n - 1:
+        return cells + rows[0]
+    for i in range(n):
+        spare[i] = cells[rows[i] * stride]
+    return spare

@@ -10,7 +10,7 @@ from .memory cimport reserve
 from .state cimport MOST_COPIES, Data, count_work
 from .table cimport Column
 
-ctypedef fused cell_t:
+ctypedef fused stored_t:
     uint8_t
     uint16_t
     uint32_t
@@ -41,12 +41,12 @@ cdef int compact_if_sparse(State s, const Node* node) except -1 nogil:
     return enter_copy(s, node)
 
 
-cdef inline void* take(const cell_t* cells, const uint32_t* rows, Py_ssize_t n, char** free) noexcept nogil:
-    cdef cell_t* taken = <cell_t*>free[0]
+cdef inline void* take(const stored_t* cells, const uint32_t* rows, Py_ssize_t n, char** free) noexcept nogil:
+    cdef stored_t* taken = <stored_t*>free[0]
     cdef Py_ssize_t i
     for i in range(n):
         taken[i] = cells[rows[i]]
-    free[0] += (n * sizeof(cell_t) + 7) & ~7
+    free[0] += (n * sizeof(stored_t) + 7) & ~7
     return taken
 
 

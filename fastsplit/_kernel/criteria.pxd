@@ -24,6 +24,17 @@ cdef struct Counts:
     double left_terms  # sum of `count_term` over classes
     double right_terms
 
+# The same, compiled apart for the usual case: Gini and one output.
+cdef struct GiniCounts:
+    double weight
+    double* left
+    double left_terms
+    double right_terms
+
+ctypedef fused counts_t:
+    Counts
+    GiniCounts
+
 cdef struct Shares:
     double weight
     double* by_class
@@ -108,11 +119,11 @@ cdef inline double counts_merit(State s, double terms, double weight) noexcept n
     return terms / weight
 
 
-cdef inline void add_count(State s, Counts* counts, const Item* item) noexcept nogil:
+cdef inline void add_count(State s, counts_t* counts, const Item* item) noexcept nogil:
     cdef double weight = item.weight, left = counts.left[item.amount]
     cdef double right = s.class_weights[item.amount] - left
     counts.left[item.amount] = left + weight
-    if s.logarithmic:
+    if counts_t is Counts and s.logarithmic:
         counts.left_terms += count_term(s, left + weight) - count_term(s, left)
         counts.right_terms += count_term(s, right - weight) - count_term(s, right)
     else:

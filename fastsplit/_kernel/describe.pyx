@@ -3,7 +3,10 @@ from libc.math cimport INFINITY, M_LN2, fabs, frexp, isfinite, ldexp, log
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memset
 
-from .common cimport ABSOLUTE_ERROR, ENTROPY, POISSON, SKLEARN, SQUARED_ERROR, make_key, slot_of
+from .common cimport (
+    ABSOLUTE_ERROR, ENTROPY, POISSON, SKLEARN, SQUARED_ERROR, gathered, make_key, slot_of,
+    vectorised,
+)
 from .criteria cimport class_cost, divergence
 from .memory cimport reserve
 from .mimic cimport sklearn_impurity
@@ -12,6 +15,10 @@ from .state cimport (
     MEDIAN_ORDER, TARGETS, Output, centred, count_work, labels_of, reserve_keys, uncentred,
     weight_of,
 )
+
+cdef enum:
+    LANES = 32
+    BLOCK = 512
 
 cdef struct Moments:
     double weight
@@ -192,6 +199,11 @@ cdef int describe_targets(State s, double mean_guess) except -1 nogil:
     cdef double half_range = 0
     cdef int exponent
     s.is_pure = True
+    if s.n == 1:  # half of all nodes of a full tree
+        s.weight, s.cost = weight_of(s, s.node_rows[0]), 0
+        for k in range(s.n_outputs):
+            s.outputs[k].value = s.data.targets[s.node_rows[0] * s.n_outputs + k]
+        return 0
     for k in range(s.n_outputs):
         measure(s, k, mean_guess if k == 0 else INFINITY)
         s.is_pure &= s.outputs[k].lowest == s.outputs[k].highest
@@ -224,10 +236,7 @@ cdef void measure(State s, Py_ssize_t k, double centre) noexcept nogil:
         centre = s.data.targets[s.node_rows[0] * s.n_outputs + k]
     for _ in range(4):
         centre = uncentred(offset, centre, s.y_scale)
-        if s.data.weights == NULL and s.y_scale == 1:
-            sums = moments(s, k, centre, NULL, 1)
-        else:
-            sums = moments(s, k, centre, s.data.weights, s.y_scale)
+        sums = moments(s, k, centre)
         offset = sums.first / sums.weight
         if sums.lowest == sums.highest or not offset * sums.first > 0.95 * sums.second:
             break
@@ -244,24 +253,61 @@ cdef void measure(State s, Py_ssize_t k, double centre) noexcept nogil:
     output.origin = output.lowest if s.criterion == POISSON else output.value
 
 
-cdef inline Moments moments(
-    State s, Py_ssize_t k, double centre, const double* weights, double scale
-) noexcept nogil:
+cdef inline Moments moments(State s, Py_ssize_t k, double centre) noexcept nogil:
     cdef Moments sums = Moments(0, 0, 0, INFINITY, -INFINITY)
-    cdef const double* targets = s.data.targets + k
-    cdef const uint32_t* rows = s.node_rows
-    cdef Py_ssize_t i, stride = s.n_outputs
-    cdef double target, deviation, weight
-    for i in range(s.n):
-        target = targets[rows[i] * stride]
-        weight = 1 if weights == NULL else weights[rows[i]]
-        deviation = centred(target, centre, scale)
-        sums.weight += weight
-        sums.first += weight * deviation
-        sums.second += weight * deviation * deviation
-        sums.lowest = min(sums.lowest, target)
-        sums.highest = max(sums.highest, target)
+    cdef Py_ssize_t i, n_in_lanes = 0
+    cdef double target, weight, deviation
+    if s.n >= 4 * LANES:
+        n_in_lanes = s.n - s.n % LANES
+        add_moments_in_lanes(s, k, centre, n_in_lanes, &sums)
+    for i in range(n_in_lanes, s.n):
+        target = s.data.targets[s.node_rows[i] * s.n_outputs + k]
+        weight = weight_of(s, s.node_rows[i])
+        deviation = centred(target, centre, s.y_scale)
+        merge(&sums, Moments(weight, weight * deviation, weight * deviation * deviation, target, target))
     return sums
+
+
+cdef vectorised add_moments_in_lanes(
+    State s, Py_ssize_t k, double centre, Py_ssize_t n, Moments* sums
+) noexcept nogil:
+    """Independent sums, which the compiler may not make of one by itself."""
+    cdef double spare_targets[BLOCK]
+    cdef double spare_weights[BLOCK]
+    cdef double lanes[5][LANES]
+    cdef const double* targets
+    cdef const double* weights = spare_weights
+    cdef double deviation, scale = s.y_scale
+    cdef Py_ssize_t i, j, size, start = 0
+    for j in range(LANES):
+        lanes[0][j] = lanes[1][j] = lanes[2][j] = 0
+        lanes[3][j], lanes[4][j] = INFINITY, -INFINITY
+    for i in range(min(n, BLOCK)):
+        spare_weights[i] = 1
+    while start < n:
+        size = min(n - start, BLOCK)
+        targets = gathered(s.data.targets + k, s.n_outputs, s.node_rows + start, size, spare_targets)
+        if s.data.weights != NULL:
+            weights = gathered(s.data.weights, 1, s.node_rows + start, size, spare_weights)
+        for i in range(size // LANES):
+            for j in range(LANES):
+                deviation = centred(targets[i * LANES + j], centre, scale)
+                lanes[0][j] += weights[i * LANES + j]
+                lanes[1][j] += weights[i * LANES + j] * deviation
+                lanes[2][j] += weights[i * LANES + j] * deviation * deviation
+                lanes[3][j] = min(lanes[3][j], targets[i * LANES + j])
+                lanes[4][j] = max(lanes[4][j], targets[i * LANES + j])
+        start += size
+    for j in range(LANES):
+        merge(sums, Moments(lanes[0][j], lanes[1][j], lanes[2][j], lanes[3][j], lanes[4][j]))
+
+
+cdef inline void merge(Moments* sums, Moments part) noexcept nogil:
+    sums.weight += part.weight
+    sums.first += part.first
+    sums.second += part.second
+    sums.lowest = min(sums.lowest, part.lowest)
+    sums.highest = max(sums.highest, part.highest)
 
 
 cdef double poisson_deviance(State s, Py_ssize_t k) noexcept nogil:

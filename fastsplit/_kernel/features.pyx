@@ -6,7 +6,7 @@ from libc.string cimport memcpy
 from .common cimport HIGHEST, SKLEARN, rank_of, rank_t
 from .feeds cimport list_start
 from .mimic cimport random_below
-from .table cimport Column, separable
+from .table cimport Column, rank_at, separable
 
 
 cdef void choose_candidates(State s, const Node* node, bint check) noexcept nogil:
@@ -86,9 +86,15 @@ cdef void draw(State s, const Node* node) noexcept nogil:
 cdef inline bint varies(State s, const Node* node, int32_t feature) noexcept nogil:
     cdef const Column* column = s.data.columns + feature
     cdef Py_ssize_t start
+    cdef uint32_t first, last
     if node.presorted and not column.categorical:
         start = list_start(s, node, feature)
         return differ(column, rank_of(s.keys[start]), rank_of(s.keys[start + s.n - 1]))
+    first, last = rank_at(column, s.node_rows[0]), rank_at(column, s.node_rows[s.n - 1])
+    return max(first, last) - min(first, last) > column.window or any_row_differs(s, column)
+
+
+cdef bint any_row_differs(State s, const Column* column) noexcept nogil:
     if column.coarse or column.n_ranks == 1:
         return column.coarse
     if column.width == 1:
@@ -109,8 +115,7 @@ cdef inline bint ranks_vary(
 ) noexcept nogil:
     cdef uint32_t low = ranks[rows[0]], high = low, rank
     cdef Py_ssize_t i
-    # From the far end, so that sorted columns answer at once too.
-    for i in range(n - 1, 0, -1):
+    for i in range(1, n):
         rank = ranks[rows[i]]
         if rank - low > high - low:
             low, high = min(low, rank), max(high, rank)

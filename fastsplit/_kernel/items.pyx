@@ -4,13 +4,16 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from .common cimport (
-    ABSOLUTE_ERROR, COUNTS, GINI, MEANS, MEDIANS, PAIR, POISSON, SHARES, Frame,
+    ABSOLUTE_ERROR, COUNTS, GINI, MEANS, MEDIANS, PAIR, POISSON, SHARES, Frame, gathered, vectorised,
 )
 from .criteria cimport count_term, counts_merit
 from .memory cimport reserve
 from .state cimport (
     ENTROPY_TABLE, ITEMS, TARGETS, WEIGHTS, at_least_one, centred, labels_of, weight_of,
 )
+
+cdef enum:
+    BLOCK = 256
 
 cdef double TWO_TO_61 = 2.0 ** 61
 
@@ -175,45 +178,61 @@ cdef void set_total(State s, Item total) noexcept nogil:
     s.pair_noise = 2.0 ** -44 * s.mean * total.amount / variance
 
 
-cdef Item load_items(State s, const uint32_t* rows, Py_ssize_t n, Item* items) noexcept nogil:
-    """Write the items of `rows` (one per output for classes). For PAIR, return their total."""
+cdef void load_items(State s, const uint32_t* rows, Py_ssize_t n, Item* items) noexcept nogil:
+    """Write the items of some ascending rows: one per output for classes."""
+    cdef Py_ssize_t start = 0
     if s.frame.accumulator != PAIR:
         load_classes(s, rows, n, items)
-        return Item(0, 0)
-    if s.data.weights != NULL or s.y_scale != 1 or s.criterion == POISSON:
-        return load_pairs(s, rows, n, items, s.data.weights, s.y_scale, s.classifies, True)
+        return
+    while start < n:
+        load_pairs(s, rows + start, min(n - start, BLOCK), items + start)
+        start += BLOCK
+
+
+cdef vectorised load_pairs(State s, const uint32_t* rows, Py_ssize_t n, Item* items) noexcept nogil:
+    cdef double spare_weights[BLOCK]
+    cdef double spare_targets[BLOCK]
+    cdef uint32_t spare_labels[BLOCK]
+    cdef const double* weights = NULL
+    cdef const double* targets = NULL
+    cdef const uint32_t* labels = NULL
+    cdef Py_ssize_t i
+    if s.data.weights != NULL:
+        weights = gathered(s.data.weights, 1, rows, n, spare_weights)
     if s.classifies:
-        return load_pairs(s, rows, n, items, NULL, 1, True, False)
-    return load_pairs(s, rows, n, items, NULL, 1, False, False)
+        labels = gathered(labels_of(s, 0), 1, rows, n, spare_labels)
+    else:
+        targets = gathered(s.data.targets, 1, rows, n, spare_targets)
+    # Four calls, for four loops without a branch.
+    if s.classifies and weights == NULL:
+        make_pairs(s.frame, False, True, weights, labels, targets, n, items)
+    elif s.classifies:
+        make_pairs(s.frame, True, True, weights, labels, targets, n, items)
+    elif weights == NULL:
+        make_pairs(s.frame, False, False, weights, labels, targets, n, items)
+    else:
+        make_pairs(s.frame, True, False, weights, labels, targets, n, items)
+    if s.criterion == POISSON and s.frame.centre == 0:
+        for i in range(n):
+            items[i].amount += (items[i].amount == 0) & (targets[i] > 0)
 
 
-cdef inline Item load_pairs(
-    State s, const uint32_t* rows, Py_ssize_t n, Item* items,
-    const double* weights, double y_scale, bint classifies, bint general,
+cdef inline void make_pairs(
+    Frame frame, bint weighted, bint classifies,
+    const double* weights, const uint32_t* labels, const double* targets, Py_ssize_t n, Item* items,
 ) noexcept nogil:
-    cdef Frame frame = s.frame
-    cdef const uint32_t* labels = labels_of(s, 0) if classifies else NULL
-    cdef const double* targets = s.data.targets
-    cdef bint keep_positive = general and s.criterion == POISSON and frame.centre == 0
-    cdef Item item, total = Item(0, 0)
-    cdef double weight = 1, deviation
+    cdef int64_t weight
+    cdef double deviation
     cdef Py_ssize_t i
     for i in range(n):
-        item.weight = 1
-        if weights != NULL:
-            weight = weights[rows[i]]
-            item.weight = at_least_one(weight * frame.weight_scale)
+        items[i].weight = weight = at_least_one(weights[i] * frame.weight_scale) if weighted else 1
         if classifies:
-            item.amount = item.weight & -<int64_t>(labels[rows[i]] == frame.counted_label)
+            items[i].amount = weight & -<int64_t>(labels[i] == frame.counted_label)
         else:
-            deviation = centred(targets[rows[i]], frame.centre, y_scale)
-            item.amount = <int64_t>(weight * deviation * frame.amount_scale)
-            if keep_positive:
-                item.amount += (item.amount == 0) & (targets[rows[i]] > 0)
-        items[i] = item
-        total.weight += item.weight
-        total.amount += item.amount
-    return total
+            deviation = centred(targets[i], frame.centre, frame.y_scale)
+            items[i].amount = <int64_t>(
+                (weights[i] * deviation if weighted else deviation) * frame.amount_scale
+            )
 
 
 cdef void load_classes(State s, const uint32_t* rows, Py_ssize_t n, Item* items) noexcept nogil:
@@ -235,7 +254,8 @@ cdef int load_node(State s) except -1 nogil:
     cdef Py_ssize_t i, k, size = s.n * s.n_outputs
     cdef double* weights
     cdef double* targets
-    cdef Item total
+    cdef Item* items
+    cdef Item total = Item(0, 0)
     if s.frame.accumulator == MEANS:
         targets = <double*>reserve(&s.scratch[<int>TARGETS], 8 * size)
         for i in range(s.n):
@@ -244,10 +264,12 @@ cdef int load_node(State s) except -1 nogil:
                     s.data.targets[s.node_rows[i] * s.n_outputs + k], s.outputs[k].origin, s.y_scale
                 )
     elif s.frame.accumulator != MEDIANS:
-        total = load_items(
-            s, s.node_rows, s.n, <Item*>reserve(&s.scratch[<int>ITEMS], size * sizeof(Item))
-        )
+        items = <Item*>reserve(&s.scratch[<int>ITEMS], size * sizeof(Item))
+        load_items(s, s.node_rows, s.n, items)
         if s.frame.accumulator == PAIR:
+            for i in range(s.n):
+                total.weight += items[i].weight
+                total.amount += items[i].amount
             set_total(s, total)
     if s.frame.accumulator != PAIR and s.frame.accumulator != COUNTS:
         weights = <double*>reserve(&s.scratch[<int>WEIGHTS], 8 * s.n)

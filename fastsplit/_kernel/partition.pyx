@@ -9,6 +9,9 @@ from .memory cimport reserve
 from .state cimport DESTINATIONS, SPARE_ROWS
 from .table cimport Column
 
+cdef enum:
+    BLOCK = 512
+
 
 cdef Node root_node(State s) noexcept nogil:
     cdef Node node
@@ -24,7 +27,6 @@ cdef Py_ssize_t partition(State s, const Node* node, Cut* cut) except -1 nogil:
     """Return the number of left rows, and give missing values a side if the node had none."""
     cdef const Column* column = s.data.columns + cut.feature
     cdef uint32_t* rows = s.rows + node.start
-    cdef uint32_t* right = <uint32_t*>reserve(&s.scratch[<int>SPARE_ROWS], 4 * s.n)
     cdef uint32_t* destinations = NULL
     cdef const Category* categories = NULL
     cdef Py_ssize_t n_left
@@ -33,11 +35,11 @@ cdef Py_ssize_t partition(State s, const Node* node, Cut* cut) except -1 nogil:
     if column.categorical:
         categories = order_categories(s, cut.feature)
     if column.width == 1:
-        n_left = divide(<const uint8_t*>column.ranks, categories, cut, rows, s.n, right, destinations)
+        n_left = divide(<const uint8_t*>column.ranks, categories, cut, s, rows, destinations)
     elif column.width == 2:
-        n_left = divide(<const uint16_t*>column.ranks, categories, cut, rows, s.n, right, destinations)
+        n_left = divide(<const uint16_t*>column.ranks, categories, cut, s, rows, destinations)
     else:
-        n_left = divide(<const uint32_t*>column.ranks, categories, cut, rows, s.n, right, destinations)
+        n_left = divide(<const uint32_t*>column.ranks, categories, cut, s, rows, destinations)
     if not cut.has_missing:
         cut.missing_left = 2 * n_left > s.n
     return n_left
@@ -47,25 +49,37 @@ cdef Py_ssize_t partition_by_mask(State s, const Node* node, const uint8_t* mask
     """Rows where the mask is 1 go left: it is a column whose rank 0 is missing, cut off alone."""
     cdef Cut cut
     cut.lower, cut.has_missing, cut.missing_left = 1, True, False
-    cdef uint32_t* right = <uint32_t*>reserve(&s.scratch[<int>SPARE_ROWS], 4 * s.n)
-    return divide(mask, NULL, &cut, s.rows + node.start, s.n, right, NULL)
+    return divide(mask, NULL, &cut, s, s.rows + node.start, NULL)
 
 
 cdef inline Py_ssize_t divide(
     const rank_t* ranks, const Category* categories, const Cut* cut,
-    uint32_t* rows, Py_ssize_t n, uint32_t* right, uint32_t* destinations,
-) noexcept nogil:
+    State s, uint32_t* rows, uint32_t* destinations,
+) except -1 nogil:
     # Taking one off wraps the missing rank around to the top.
     cdef uint32_t skip = cut.has_missing and not cut.missing_left, last = cut.lower - skip
-    cdef uint32_t row, rank, goes_right
-    cdef Py_ssize_t i, n_right = 0
-    for i in range(n):
-        row = rows[i]
-        rank = ranks[row] if categories == NULL else categories[ranks[row]].place
-        goes_right = rank - skip > last
-        rows[i - n_right] = right[n_right] = row
-        if destinations != NULL:
-            destinations[i] = 2 * (i - n_right) + 1 + (4 * n_right - 2 * i - 1) * goes_right
-        n_right += goes_right
-    memcpy(rows + n - n_right, right, 4 * n_right)
-    return n - n_right
+    cdef uint32_t* right = <uint32_t*>reserve(&s.scratch[<int>SPARE_ROWS], 4 * s.n)
+    cdef uint8_t goes_right[BLOCK]
+    cdef Py_ssize_t i, size, start = 0, n_left = 0, n_right = 0
+    cdef uint32_t row
+    while start < s.n:
+        # Sides first: a store whose address waits for a cache miss would hold up later loads.
+        size = min(s.n - start, BLOCK)
+        if categories == NULL:
+            for i in range(size):
+                goes_right[i] = ranks[rows[start + i]] - skip > last
+        else:
+            for i in range(size):
+                goes_right[i] = categories[ranks[rows[start + i]]].place - skip > last
+        for i in range(size):
+            row = rows[start + i]
+            rows[n_left] = right[n_right] = row
+            if destinations != NULL:
+                destinations[start + i] = (
+                    2 * n_left + 1 + (2 * (n_right - n_left) - 1) * goes_right[i]
+                )
+            n_right += goes_right[i]
+            n_left = start + i + 1 - n_right
+        start += size
+    memcpy(rows + n_left, right, 4 * n_right)
+    return n_left

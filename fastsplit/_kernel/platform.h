@@ -4,9 +4,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* A second copy of a function for AVX2, picked at load time. That needs glibc's ifunc. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define FASTSPLIT_VECTORISED __attribute__((target_clones("avx2", "default"), flatten))
+/* Copies of a function for AVX-512 and AVX2, picked at load time. That needs glibc's ifunc. */
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
+#define FASTSPLIT_VECTORISED \
+    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
 #else
 #define FASTSPLIT_VECTORISED
 #endif

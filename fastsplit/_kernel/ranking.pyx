@@ -1,7 +1,7 @@
 """Turn one column into ranks: by hashing if it has few values, else by one sort."""
 cimport cython
-from libc.math cimport isfinite
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.math cimport copysignf, fabsf, isfinite
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
@@ -21,6 +21,15 @@ cdef enum:
     FEW = 32  # up to here, calling NumPy costs more than the sort
     MOST_HASHED = 8192
     N_SAMPLED = 1024
+
+cdef uint32_t NO_ROW = ~(<uint32_t>0)
+
+# Where coarse ranges fall.
+cdef struct Ruler:
+    double middle
+    double per_unit
+    float scale
+    float offset
 
 
 @cython.final
@@ -123,7 +132,10 @@ cdef int rank_column(
     Ranker ranker, Column* column, const value_t* values, Py_ssize_t n, bint wide, bint coarse
 ) except -1 nogil:
     cdef Py_ssize_t most = min(n // 4, 256 if coarse else MOST_HASHED)
-    if not (n > FEW and rank_by_hashing(ranker, column, values, n, most, wide)):
+    if n <= FEW or not (
+        ranker.stride == sizeof(value_t) and rank_small_integers(ranker, column, values, n, wide)
+        or rank_by_hashing(ranker, column, values, n, most, wide)
+    ):
         if coarse and rank_coarsely(ranker, column, values, n):
             return 0
         sort_rows(ranker, column, values, NULL, n)
@@ -265,31 +277,106 @@ cdef int rank_by_hashing(
     scatter(ranker.packed, n_seen, rank_of_id + 1, column.row_of_rank)
     for i in range(column.n_ranks):
         column.row_of_rank[i] = first_row[column.row_of_rank[i]]
-    if column.width == 1:
-        translate(ids, n, rank_of_id, <uint8_t*>column.ranks)
-    elif column.width == 2:
-        translate(ids, n, rank_of_id, <uint16_t*>column.ranks)
-    else:
-        translate(ids, n, rank_of_id, <uint32_t*>column.ranks)
+    translate_column(column, ids, n, rank_of_id, 0)
     return 1
 
 
-cdef void translate(
-    const uint16_t* ids, Py_ssize_t n, const uint16_t* rank_of_id, rank_t* ranks
+cdef int rank_small_integers(
+    Ranker ranker, Column* column, const value_t* values, Py_ssize_t n, bint wide
+) except -1 nogil:
+    """Counts, codes and labels need no hash. Return 0, early, for any other column."""
+    cdef Py_ssize_t i, start = 0, n_ids, n_seen = 0
+    cdef uint32_t* first_row = <uint32_t*>reserve(&ranker.hashing, 6 * min(n, 1 << 16) + 2 * n)
+    cdef uint16_t* rank_of_id = <uint16_t*>(first_row + min(n, 1 << 16))
+    cdef uint16_t* ids = rank_of_id + min(n, 1 << 16)
+    cdef int32_t extremes[2]
+    extremes[0], extremes[1] = 0xFFFF, 0
+    while start < n:
+        n_ids = min(n - start, 64 + start)
+        shorten(values + start, n_ids, ids + start, extremes)
+        if extremes[0] < 0 or extremes[1] - extremes[0] >= n:
+            return 0
+        start += n_ids
+    n_ids = extremes[1] - extremes[0] + 1
+    memset(first_row, 0xFF, 4 * n_ids)
+    for i in range(n):
+        if first_row[ids[i] - extremes[0]] == NO_ROW:
+            first_row[ids[i] - extremes[0]] = i
+            n_seen += 1
+            if n_seen == n_ids:
+                break
+    column.n_ranks = n_seen
+    make_room(ranker, column, n, wide)
+    n_seen = 0
+    for i in range(n_ids):
+        rank_of_id[i] = n_seen
+        if first_row[i] != NO_ROW:
+            column.row_of_rank[n_seen] = first_row[i]
+            n_seen += 1
+    translate_column(column, ids, n, NULL if n_seen == n_ids else rank_of_id, extremes[0])
+    return 1
+
+
+cdef vectorised shorten(
+    const value_t* values, Py_ssize_t n, uint16_t* ids, int32_t* extremes
 ) noexcept nogil:
+    """Shift whole numbers into 16 bits, and widen their extremes: below zero if one won't fit."""
+    cdef uint16_t id_, low = extremes[0], high = extremes[1]
+    cdef uint64_t whole, misfit = 0
+    cdef double shifted
+    cdef value_t value
     cdef Py_ssize_t i
     for i in range(n):
-        ranks[i] = <rank_t>rank_of_id[ids[i]]
+        value = values[i]
+        if value_t is int64_t:
+            whole = <uint64_t>value
+        else:
+            # After this addition, the last bits of a float are the whole number.
+            shifted = <double>value + 1.5 * 2.0 ** 52
+            misfit |= <uint64_t>(shifted - 1.5 * 2.0 ** 52 != value)
+            memcpy(&whole, &shifted, 8)
+            whole -= 0x4338000000000000ULL
+        whole += 1 << 14
+        misfit |= whole >> 16
+        id_ = <uint16_t>whole
+        low, high = min(low, id_), max(high, id_)
+        ids[i] = id_
+    extremes[0], extremes[1] = -1 if misfit else low, high
+
+
+cdef void translate_column(
+    Column* column, const uint16_t* ids, Py_ssize_t n, const uint16_t* rank_of_id, int first_id
+) noexcept nogil:
+    """NULL means that ids are consecutive."""
+    if column.width == 1:
+        translate(ids, n, rank_of_id, first_id, <uint8_t*>column.ranks)
+    elif column.width == 2:
+        translate(ids, n, rank_of_id, first_id, <uint16_t*>column.ranks)
+    else:
+        translate(ids, n, rank_of_id, first_id, <uint32_t*>column.ranks)
+
+
+cdef vectorised translate(
+    const uint16_t* ids, Py_ssize_t n, const uint16_t* rank_of_id, int first_id, rank_t* ranks
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if rank_of_id == NULL:
+        for i in range(n):
+            ranks[i] = <rank_t>(ids[i] - first_id)
+    else:
+        for i in range(n):
+            ranks[i] = <rank_t>rank_of_id[ids[i] - first_id]
 
 
 cdef int rank_coarsely(
     Ranker ranker, Column* column, const value_t* values, Py_ssize_t n
 ) except -1 nogil:
-    """Number equal ranges across the bulk of the values. Return 0 if a sample shows no bulk."""
+    """Number ranges of values that a sample suggests. Return 0 if it shows no spread."""
     cdef uint32_t sample[N_SAMPLED]
+    cdef double quantiles[5]
     cdef Py_ssize_t i, row, n_sampled = 0, n_tried = min(n, N_SAMPLED)
     cdef Py_ssize_t n_ranges = min(max(n // 64, 4), 4096 if n < 1 << 22 else 16384)
-    cdef double low, high, scale
+    cdef Ruler ruler
     cdef value_t value
     for i in range(n_tried):
         row = i * (n - 1) // max(n_tried - 1, 1)
@@ -300,32 +387,44 @@ cdef int rank_coarsely(
     if n_sampled < 2:
         return 0
     sort_rows(ranker, column, values, sample, n_sampled)
-    i = n_sampled // 500
-    low = read(values, ranker.stride, sample[slot_of(ranker.packed[i])])
-    high = read(values, ranker.stride, sample[slot_of(ranker.packed[n_sampled - 1 - i])])
-    scale = (n_ranges - 2) / (high - low)
-    if not (isfinite(scale) and scale > 0):
+    for i in range(5):
+        row = min(max(i * n_sampled // 4, n_sampled // 500), n_sampled - 1 - n_sampled // 500)
+        quantiles[i] = read(values, ranker.stride, sample[slot_of(ranker.packed[row])])
+    ruler.middle = quantiles[2]
+    ruler.per_unit = 2 / (quantiles[3] - quantiles[1] or (quantiles[4] - quantiles[0]) / 16)
+    ruler.scale = (n_ranges - 2) / (stretch(ruler, quantiles[4]) - stretch(ruler, quantiles[0]))
+    ruler.offset = 2 - stretch(ruler, quantiles[0]) * ruler.scale
+    if not (isfinite(ruler.per_unit) and ruler.per_unit > 0 and isfinite(ruler.scale)):
         return 0
     column.n_ranks = n_ranges + 1
     column.has_missing = column.coarse = True
     make_room(ranker, column, n, False)
-    number_ranges(column, values, ranker.stride, n, low, scale)
+    number_ranges(column, values, ranker.stride, n, ruler)
     return 1
 
 
+cdef inline float stretch(Ruler ruler, double value) noexcept nogil:
+    """Linear near the middle and logarithmic in the tails: the bits of a float grow that way."""
+    cdef float distance = <float>((value - ruler.middle) * ruler.per_unit)
+    cdef float magnitude = fabsf(distance) + <float>1
+    cdef int32_t bits
+    memcpy(&bits, &magnitude, 4)
+    return copysignf(<float>(bits - 0x3F800000), distance)
+
+
 cdef vectorised number_ranges(
-    Column* column, const value_t* values, Py_ssize_t stride, Py_ssize_t n, double low, double scale
+    Column* column, const value_t* values, Py_ssize_t stride, Py_ssize_t n, Ruler ruler
 ) noexcept nogil:
     # Every step is monotonic, rounding included, so the order of values is kept.
     cdef uint16_t* ranks = <uint16_t*>column.ranks
     cdef Py_ssize_t i
-    cdef double place, last = column.n_ranks - 1
+    cdef float place, first = 1, last = column.n_ranks - 1
     cdef bint is_integer = column.kind == INTEGER, present
     cdef value_t value
     for i in range(n):
         value = values[i] if stride == sizeof(value_t) else read(values, stride, i)
-        place = (<double>value - low) * scale + 2
-        place = place if place > 1 else 1
+        place = stretch(ruler, <double>value) * ruler.scale + ruler.offset
+        place = place if place > first else first
         place = place if place < last else last
         if value_t is int64_t:
             present = is_integer | (ordinal(value) != 0)

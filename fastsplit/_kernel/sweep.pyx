@@ -10,8 +10,8 @@ from .common cimport (
     COUNTS, HIGHEST, LOWEST, MEANS, PAIR, POISSON, SHARES, SKLEARN, Item, rank_of, slot_of,
 )
 from .criteria cimport (
-    Counts, Means, Pair, Shares, Side, add_count, add_means, add_share, count_term, counts_merit,
-    means_cost, pair_gain, pair_value, shares_cost,
+    Counts, GiniCounts, Means, Pair, Shares, Side, add_count, add_means, add_share, count_term,
+    counts_merit, counts_t, means_cost, pair_gain, pair_value, shares_cost,
 )
 from .describe cimport impurity_of
 from .judge cimport assess, compare
@@ -30,6 +30,7 @@ cdef double[2] ZERO_OR_ONE = [0, 1]
 ctypedef fused accumulator_t:
     Pair
     Counts
+    GiniCounts
     Shares
     Means
     Medians
@@ -43,6 +44,7 @@ ctypedef fused two_pass_t:
 cdef int sweep(State s, const Feed* feed) except -1 nogil:
     cdef Pair pair
     cdef Counts counts
+    cdef GiniCounts gini_counts
     cdef Shares shares
     cdef Means means
     cdef Medians medians
@@ -52,6 +54,8 @@ cdef int sweep(State s, const Feed* feed) except -1 nogil:
     for missing_left in range(1 + (feed.values_start > feed.start)):
         if s.frame.accumulator == PAIR:
             scan(s, s.keys, feed, missing_left, &pair)
+        elif s.frame.accumulator == COUNTS and s.n_outputs == 1 and not s.logarithmic:
+            scan(s, s.keys, feed, missing_left, &gini_counts)
         elif s.frame.accumulator == COUNTS:
             scan(s, s.keys, feed, missing_left, &counts)
         elif s.frame.accumulator == SHARES:
@@ -71,7 +75,7 @@ cdef inline int scan(
     cdef double mean = s.mean, total_weight = s.total.weight * (1 - 2.0 ** -36)
     cdef bint is_cut, promising = True, has_missing = feed.values_start > feed.start
     cdef uint64_t key, previous
-    if accumulator_t is not Pair and accumulator_t is not Counts:
+    if accumulator_t in two_pass_t:
         score_right_sides(s, feed, missing_left, left)
     clear(s, left)
     if feed.n_implied and (missing_left or not has_missing):
@@ -90,7 +94,7 @@ cdef inline int scan(
         is_cut = rank_of(previous ^ key) != 0
         if accumulator_t is Pair:
             promising = pair_may_reach(left[0], is_cut, mean, total_weight, s.pair_floor)
-        elif accumulator_t is Counts:
+        elif accumulator_t in counts_t:
             promising = counts_may_reach(s, left, is_cut)
         elif i & 0xFFFF == 0xFFFF:
             count_work(s, 1 << 21)
@@ -105,19 +109,19 @@ cdef inline int scan(
 
 cdef inline void add_implied(State s, const Feed* feed, accumulator_t* left) noexcept nogil:
     """Move the rows that the feed leaves out: they are the node less the rows that it holds."""
-    cdef Py_ssize_t i, k
+    cdef Py_ssize_t i, k, n_outputs = 1 if accumulator_t is GiniCounts else s.n_outputs
     cdef const Item* item
     if accumulator_t is Pair:
         left.weight, left.amount = s.total.weight, s.total.amount
         for i in range(feed.start + feed.n_implied, feed.end):
             left.weight -= feed.items[slot_of(s.keys[i])].weight
             left.amount -= feed.items[slot_of(s.keys[i])].amount
-    elif accumulator_t is Counts:
+    elif accumulator_t in counts_t:
         left.weight = s.weight
         for i in range(feed.start + feed.n_implied, feed.end):
-            item = feed.items + slot_of(s.keys[i]) * s.n_outputs
+            item = feed.items + slot_of(s.keys[i]) * n_outputs
             left.weight -= item.weight
-            for k in range(s.n_outputs):
+            for k in range(n_outputs):
                 left.left[item[k].amount] += item.weight
         left.right_terms = 0
         for k in range(s.n_classes):
@@ -146,9 +150,9 @@ cdef inline bint pair_may_reach(
     return excess * excess >= pair_floor * weight * (total_weight - weight)
 
 
-cdef inline bint counts_may_reach(State s, const Counts* left, bint is_cut) noexcept nogil:
+cdef inline bint counts_may_reach(State s, counts_t* left, bint is_cut) noexcept nogil:
     cdef double right_weight = s.weight - left.weight
-    return s.logarithmic or (
+    return counts_t is Counts and s.logarithmic or (
         (left.left_terms * right_weight + left.right_terms * left.weight) * ZERO_OR_ONE[is_cut]
         >= (s.floor - s.base_gain) * left.weight * right_weight
     )
@@ -180,7 +184,7 @@ cdef inline int clear(State s, accumulator_t* side) except -1 nogil:
     side.weight = 0
     if accumulator_t is Pair:
         side.amount = 0
-    elif accumulator_t is Counts:
+    elif accumulator_t in counts_t:
         side.left = s.class_scratch
         side.left_terms, side.right_terms = 0, s.class_terms
         memset(side.left, 0, s.n_classes * sizeof(double))
@@ -217,19 +221,17 @@ cdef inline int clear(State s, accumulator_t* side) except -1 nogil:
 cdef inline void add(
     State s, accumulator_t* side, const Item* items, Py_ssize_t slot
 ) noexcept nogil:
-    cdef Py_ssize_t k, first
+    cdef Py_ssize_t k, n_outputs = 1 if accumulator_t is GiniCounts else s.n_outputs
+    cdef Py_ssize_t first = slot * n_outputs
     cdef double weight
     if accumulator_t is Pair:
         side.weight += items[slot].weight
         side.amount += items[slot].amount
-    elif accumulator_t is Counts:
-        first = slot * s.n_outputs
+    elif accumulator_t in counts_t:
         side.weight += items[first].weight
-        add_count(s, side, items + first)
-        for k in range(1, s.n_outputs):
+        for k in range(n_outputs):
             add_count(s, side, items + first + k)
     else:
-        first = slot * s.n_outputs
         weight = (<const double*>s.scratch[<int>WEIGHTS].data)[slot]
         if accumulator_t is Means:
             add_means(s, side, <const double*>s.scratch[<int>TARGETS].data + first, weight)
@@ -287,7 +289,7 @@ cdef int consider(
         if not s.whole_weights:
             left.weight /= s.frame.weight_scale
             right.weight /= s.frame.weight_scale
-    elif accumulator_t is Counts:
+    elif accumulator_t in counts_t:
         left.weight, right.weight = side.weight, s.weight - side.weight
         cut.gain = (
             counts_merit(s, side.left_terms, left.weight)

@@ -19,8 +19,8 @@ cdef int pass_on_totals(State s, Node* node, Node* smaller, Node* larger) except
 cdef void release_totals(State s, Node* node) noexcept nogil
 
 
-cdef inline uint32_t bucket_of(uint32_t rank, int shift) noexcept nogil:
-    return <uint32_t>(((<int32_t>rank - 1) >> shift) + 1)
+cdef inline Py_ssize_t bucket_of(Py_ssize_t rank, int shift) noexcept nogil:
+    return ((rank - 1) >> shift) + 1
 
 
 cdef inline Py_ssize_t n_channels(State s) noexcept nogil:
@@ -40,7 +40,7 @@ cdef inline Py_ssize_t cells_per_column(State s, int bits) noexcept nogil:
 cdef inline Grid grid_of(State s, const Node* node, Py_ssize_t candidate) noexcept nogil:
     cdef int32_t feature = s.candidates[candidate]
     cdef uint32_t last = s.data.columns[feature].n_ranks - 1
-    cdef int shift = 0 if last <= 1U << node.bucket_bits else bit_length((last - 1) >> node.bucket_bits)
+    cdef int shift = bit_length((last - 1) >> node.bucket_bits) if last >> node.bucket_bits else 0
     # Children inherit totals only when all columns are searched, and then find them by column.
     cdef Py_ssize_t index = feature if searches_all(s) else candidate
     return Grid(

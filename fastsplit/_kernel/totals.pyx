@@ -133,20 +133,22 @@ cdef vectorised total_block(
             ranks[size] = s.data.columns[s.candidates[j]].ranks
             grids[size] = grid_of(s, node, j)
             size += 1
-        if size == GROUP:
-            if paired:
-                add_rows(grids, <const rank_t**>ranks, GROUP, rows, items, n, True, 2)
-            else:
+        if size == GROUP or j == end - 1 and size:
+            # Constant arguments give each usual case a loop of its own.
+            if not paired:
                 add_rows(
-                    grids, <const rank_t**>ranks, GROUP, rows, items, n,
+                    grids, <const rank_t**>ranks, size, rows, items, n,
                     s.frame.accumulator == PAIR, grids[0].n_cells,
                 )
+            elif size == 4:
+                add_rows(grids, <const rank_t**>ranks, 4, rows, items, n, True, 2)
+            elif size == 3:
+                add_rows(grids, <const rank_t**>ranks, 3, rows, items, n, True, 2)
+            elif size == 2:
+                add_rows(grids, <const rank_t**>ranks, 2, rows, items, n, True, 2)
+            else:
+                add_rows(grids, <const rank_t**>ranks, 1, rows, items, n, True, 2)
             size = 0
-    for j in range(size):
-        add_rows(
-            grids + j, <const rank_t**>ranks + j, 1, rows, items, n,
-            s.frame.accumulator == PAIR, grids[0].n_cells,
-        )
 
 
 cdef inline void add_rows(
@@ -159,10 +161,11 @@ cdef inline void add_rows(
     for i in range(n):
         row, item = rows[i], items[i]
         channel = item.amount > 0 if by_sign else item.amount
-        for j in range(size):
-            cell = grids[j].cells + channel + bucket_of(ranks[j][row], grids[j].shift) * n_cells
-            cell.weight += item.weight
-            cell.amount += item.amount
+        for j in range(GROUP):
+            if j < size:
+                cell = grids[j].cells + channel + bucket_of(ranks[j][row], grids[j].shift) * n_cells
+                cell.weight += item.weight
+                cell.amount += item.amount
 
 
 cdef void count_block(
