@@ -1,38 +1,27 @@
-"""Send rows down finished trees.
-
-Trees are read where they lie, ours or scikit-learn's, so that edits to them are followed. That
-is also why every step is checked: a damaged tree raises, and cannot crash or loop.
-"""
+"""Send rows down finished trees: in place for a few rows, through packed copies for many."""
 cimport cython
-from libc.math cimport isnan
-from libc.stdint cimport int32_t, int64_t
+from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.stdlib cimport free
+from libc.string cimport memset
 
 from .memory cimport Buffer, address_of, reserve
+from .packed cimport LANES, Packed, pack, packed_size, walk_packed
+from .stored cimport (
+    SET_SIZE, SET_WORDS, Rows, Stored, fork_at, goes_right, is_sound, missing_go_right,
+)
 
 import numpy as np
 
-ctypedef fused value_t:
-    float
-    double
-
-cdef enum:
-    BLOCK = 1 << 14  # rows per tree, which stays in cache that long
-
-# How every node record starts.
-cdef struct Fork:
-    Py_ssize_t children[2]
-    Py_ssize_t feature
-    double threshold
-
-cdef struct Map:
-    const char* nodes
-    Py_ssize_t n_nodes
-    Py_ssize_t stride
-    Py_ssize_t missing_offset
-    const double* values
-    const int64_t* exceptions  # node << 32 | category, ascending
-    const int64_t* exception_starts  # by node; NULL without categorical columns
+# Where leaves go: their ids into a matrix, or their values into sums.
+cdef struct Output:
+    char* data
+    Py_ssize_t row_stride
+    Py_ssize_t column_stride
+    Py_ssize_t n_columns
+    Py_ssize_t width  # of a value; 0 for ids
+    double scale
 
 
 @cython.final
@@ -40,16 +29,19 @@ cdef struct Map:
 cdef class Router:
     """`trees` holds (node records, node values, exceptions) for each tree.
 
+    Exceptions are None for scikit-learn's records, which hold their own sets of categories.
     `n_categories` is by column: a code outside 0..n counts as missing, and -1 means numeric.
     """
 
     cdef list arrays
-    cdef Buffer maps
+    cdef Buffer stored
     cdef const int64_t[::1] n_categories
+    cdef Py_ssize_t n_nodes
     cdef readonly Py_ssize_t n_trees, width
 
     def __cinit__(self, list trees, n_categories=None):
-        cdef Map* map_ = <Map*>reserve(&self.maps, len(trees) * sizeof(Map))
+        cdef Stored* tree = <Stored*>reserve(&self.stored, len(trees) * sizeof(Stored))
+        memset(tree, 0, len(trees) * sizeof(Stored))
         self.arrays = trees[:]
         self.n_categories = n_categories
         self.n_trees = len(trees)
@@ -57,141 +49,198 @@ cdef class Router:
         for nodes, values, exceptions in trees:
             if len(nodes) == 0 or values.size != len(nodes) * self.width or values.dtype != float:
                 raise ValueError("the trees' values differ in shape")
-            map_[0] = Map(
-                <const char*>address_of(nodes), len(nodes), nodes.itemsize,
-                nodes.dtype.fields["missing_go_to_left"][1],
-                <const double*>address_of(values), NULL, NULL,
-            )
-            if n_categories is not None:
-                starts = np.searchsorted(exceptions, np.arange(len(nodes) + 1, dtype=np.int64) << 32)
-                self.arrays.append(starts := starts.astype(np.int64))
-                map_.exceptions = <const int64_t*>address_of(exceptions)
-                map_.exception_starts = <const int64_t*>address_of(starts)
-            map_ += 1
+            tree.nodes, tree.values = <char*>address_of(nodes), <double*>address_of(values)
+            tree.n_nodes, tree.stride = len(nodes), nodes.itemsize
+            tree.missing_offset = nodes.dtype.fields["missing_go_to_left"][1]
+            if n_categories is not None and exceptions is None:
+                tree.left_sets = tree.nodes + <Py_ssize_t>nodes.dtype.fields["left_cat_bitset"][1]
+                tree.set_stride = tree.stride
+            elif n_categories is not None:
+                self.arrays.append(make_left_sets(tree, exceptions))
+            self.n_nodes += tree.n_nodes
+            tree += 1
 
     def __dealloc__(self):
-        free(self.maps.data)
+        free(self.stored.data)
 
-    def apply(self, const value_t[:, :] X, Py_ssize_t[:, :] out):
+    def apply(self, X, Py_ssize_t[:, :] out not None):
         """Write the leaf of each row in each tree."""
-        if out.shape[0] != X.shape[0] or out.shape[1] != self.n_trees:
+        if out.shape[0] != len(X) or out.shape[1] != self.n_trees:
             raise ValueError("out has the wrong shape")
-        visit[value_t](self, X, out, None, 0)
+        if len(X):
+            visit(self, X, Output(<char*>&out[0, 0], out.strides[0], out.strides[1], 0, 0, 0))
 
-    def add_values(self, const value_t[:, :] X, double[:, ::1] out, double scale=1):
+    def add_values(self, X, double[:, ::1] out not None, double scale=1):
         """Add `scale` times each row's leaf values, tree by tree.
 
         Where `out` is wider than a value, trees take turns at its columns, as in boosting.
         """
-        if out.shape[0] != X.shape[0] or out.shape[1] % self.width or out.shape[1] == 0:
+        if out.shape[0] != len(X) or out.shape[1] % self.width or out.shape[1] == 0:
             raise ValueError("out has the wrong shape")
-        visit[value_t](self, X, None, out, scale)
+        if len(X):
+            visit(
+                self, X,
+                Output(<char*>&out[0, 0], out.strides[0], 8, out.shape[1], self.width, scale),
+            )
 
 
-cdef int visit(
-    Router router, const value_t[:, :] X, Py_ssize_t[:, :] leaves, double[:, ::1] sums, double scale
-) except -1:
-    cdef int32_t found[BLOCK]
-    cdef const Map* maps = <const Map*>router.maps.data
-    cdef const double* value
-    cdef Py_ssize_t start, first, n, n_together, i, t, k, column, width = router.width
-    cdef bint adds = sums is not None, intact = True
-    cdef const int64_t* n_categories = NULL
-    if router.n_categories is not None:
-        if router.n_categories.shape[0] != X.shape[1]:
-            raise ValueError("X has the wrong number of columns")
-        n_categories = &router.n_categories[0]
-    with nogil:
-        start = 0
-        while start < X.shape[0] and intact:
-            n = min(BLOCK, X.shape[0] - start)
-            first = 0
-            while first < router.n_trees:
-                # Few rows fill the lanes with several trees.
-                n_together = min(router.n_trees - first, max(1, 256 // n))
-                if not walk(X, start, n, maps + first, n_together, n_categories, found):
-                    intact = False
-                    break
-                for t in range(n_together):
-                    if not adds:
-                        for i in range(n):
-                            leaves[start + i, first + t] = found[t * n + i]
-                        continue
-                    column = (first + t) * width % sums.shape[1]
-                    for i in range(n):
-                        value = maps[first + t].values + found[t * n + i] * width
-                        for k in range(width):
-                            sums[start + i, column + k] += scale * value[k]
-                first += n_together
-            start += n
+cdef make_left_sets(Stored* tree, exceptions):
+    """Return the arrays that the tree then points into."""
+    sets = np.empty((tree.n_nodes, SET_WORDS), np.uint32)
+    is_low = (exceptions & 0xFFFFFFFF) < SET_SIZE
+    high = exceptions[~is_low]
+    cdef uint32_t[:, ::1] words = sets
+    cdef const int64_t[::1] low = exceptions[is_low]
+    cdef Py_ssize_t i
+    for i in range(tree.n_nodes):
+        memset(&words[i, 0], missing_go_right(tree, i) - 1, 4 * SET_WORDS)
+    for i in range(low.shape[0]):
+        words[low[i] >> 32, (low[i] & 0xFF) >> 5] ^= <uint32_t>1 << (low[i] & 31)
+    tree.left_sets, tree.set_stride = <char*>address_of(sets), 4 * SET_WORDS
+    tree.exceptions, tree.n_exceptions = <int64_t*>address_of(high), len(high)
+    return sets, high
+
+
+cdef int visit(Router router, X, Output out) except -1:
+    cdef Py_buffer view
+    cdef Rows rows
+    cdef Buffer memory[2]
+    cdef bint intact, is_float32
+    memset(memory, 0, sizeof(memory))
+    PyObject_GetBuffer(X, &view, PyBUF_RECORDS_RO)
+    try:
+        if view.ndim != 2 or view.format[0] not in b"fd" or not 0 < view.shape[1] < 1 << 30:
+            raise TypeError("X must be an aligned float32 or float64 matrix")
+        is_float32 = view.itemsize == 4
+        rows = Rows(<char*>view.buf, view.strides[0], view.strides[1], view.shape[1], NULL)
+        if router.n_categories is not None:
+            if router.n_categories.shape[0] != rows.n_columns:
+                raise ValueError("X has the wrong number of columns")
+            rows.n_categories = &router.n_categories[0]
+        with nogil:
+            if view.shape[0] * router.n_trees >= 64 * router.n_trees + router.n_nodes // 4:
+                intact = visit_packed(router, rows, is_float32, view.shape[0], &out, memory)
+            else:
+                intact = visit_in_place(router, rows, is_float32, view.shape[0], &out)
+    finally:
+        PyBuffer_Release(&view)
+        free(memory[0].data)
+        free(memory[1].data)
     if not intact:
         raise ValueError("the tree is damaged: a node has an invalid child or feature")
     return 0
 
 
-cdef inline bint walk(
-    const value_t[:, :] X, Py_ssize_t start, Py_ssize_t n, const Map* maps, Py_ssize_t n_maps,
-    const int64_t* n_categories, int32_t* found,
+cdef int check_interrupt() except -1 with gil:
+    return PyErr_CheckSignals()
+
+
+cdef int visit_packed(
+    Router router, Rows rows, bint is_float32, Py_ssize_t n_rows, const Output* out, Buffer* memory
+) except -1 nogil:
+    cdef const Stored* stored = <const Stored*>router.stored.data
+    cdef const char* data = rows.data
+    cdef int32_t leaves[LANES]
+    cdef Py_ssize_t t, n, row, start = 0, end, work = 0, size = router.n_trees * sizeof(Packed)
+    for t in range(router.n_trees):
+        size += packed_size(stored + t, &rows)
+    cdef Packed* trees = <Packed*>reserve(memory, size)
+    cdef char* free_memory = <char*>(trees + router.n_trees)
+    for t in range(router.n_trees):
+        if not pack(stored + t, &rows, free_memory, memory + 1, trees + t):
+            return 0
+        free_memory += packed_size(stored + t, &rows)
+    # Keep in the cache whichever is smaller: all trees, or else one tree for many rows.
+    cdef Py_ssize_t block = LANES if size < 1 << 19 else max(1 << 13, router.n_nodes // router.n_trees)
+    while start < n_rows:
+        end = min(start + block, n_rows)
+        for t in range(router.n_trees):
+            row = start
+            while row < end:
+                n = min(LANES, end - row)
+                rows.data = data + row * rows.row_stride
+                walk_packed(trees + t, &rows, is_float32, n, leaves)
+                deliver(out, stored + t, t, row, n, leaves)
+                row += n
+            work += (end - start) * trees[t].depth
+            if work > 1 << 25:
+                work = 0
+                check_interrupt()
+        start = end
+    return 1
+
+
+cdef int visit_in_place(
+    Router router, Rows rows, bint is_float32, Py_ssize_t n_rows, const Output* out
+) except -1 nogil:
+    """Lanes are rows times trees, so that even one row has many walks in flight."""
+    cdef const Stored* stored = <const Stored*>router.stored.data
+    cdef const Stored* trees[LANES]
+    cdef const char* row_data[LANES]
+    cdef int32_t leaves[LANES]
+    cdef Py_ssize_t i, t, n, n_together, start, first = 0
+    while first < router.n_trees:
+        n_together = min(router.n_trees - first, max(LANES // n_rows, 1))
+        start = 0
+        while start < n_rows:
+            n = min(LANES, n_rows - start)
+            for t in range(n_together):
+                for i in range(n):
+                    trees[t * n + i] = stored + first + t
+                    row_data[t * n + i] = rows.data + (start + i) * rows.row_stride
+            if not walk_in_place(trees, row_data, n * n_together, &rows, is_float32, leaves):
+                return 0
+            for t in range(n_together):
+                deliver(out, stored + first + t, first + t, start, n, leaves + t * n)
+            start += n
+        first += n_together
+    return 1
+
+
+cdef bint walk_in_place(
+    const Stored** trees, const char** row_data, Py_ssize_t n, const Rows* rows, bint is_float32,
+    int32_t* at,
 ) noexcept nogil:
-    """Find the leaves of `n` rows in `n_maps` trees, stepping many walks in turn."""
-    cdef int32_t active[256]
-    cdef const Map* map_of[256]
-    cdef const char* row_of[256]
-    cdef Py_ssize_t first = 0, size, n_active, i, j, lane, node, child, total = n * n_maps
-    cdef size_t n_columns = X.shape[1]
-    cdef Py_ssize_t stride = X.strides[1]
-    cdef const Map* map_ = maps
-    cdef const Fork* fork
+    cdef int32_t active[LANES]
+    cdef Py_ssize_t i, lane, node, n_left
+    cdef const char* cell
     cdef double value
-    cdef bint goes_right
-    while first < total:
-        size = min(256, total - first)
-        n_active = 0
-        for lane in range(size):
-            map_of[lane] = map_ = maps + (0 if n_maps == 1 else lane // n)
-            row_of[lane] = <const char*>&X[start + (first + lane if n_maps == 1 else lane % n), 0]
-            found[first + lane] = 0
-            active[lane] = lane
-        n_active = size
-        while n_active:
-            j = 0
-            for i in range(n_active):
-                lane = active[i]
-                map_, node = map_of[lane], found[first + lane]
-                fork = <const Fork*>(map_.nodes + node * map_.stride)
-                if fork.children[0] == -1:
-                    continue
-                if <size_t>fork.feature >= n_columns:
-                    return False
-                value = (<const value_t*>(row_of[lane] + fork.feature * stride))[0]
-                goes_right = not value <= fork.threshold
-                if isnan(value) or n_categories != NULL and n_categories[fork.feature] >= 0:
-                    goes_right = (<const char*>fork)[map_.missing_offset] == 0
-                    if not isnan(value):
-                        goes_right ^= is_exception(map_, node, value, n_categories[fork.feature])
-                child = fork.children[goes_right]
-                if child <= node or child >= map_.n_nodes:
-                    return False
-                found[first + lane] = child
-                active[j] = lane
-                j += 1
-            n_active = j
-        first += size
+    for i in range(n):
+        at[i], active[i] = 0, i
+    while n:
+        n_left = 0
+        for i in range(n):
+            lane = active[i]
+            active[n_left] = lane
+            n_left += fork_at(trees[lane], at[lane]).children[0] != -1
+        n = n_left
+        for i in range(n):
+            lane = active[i]
+            node = at[lane]
+            if not is_sound(trees[lane], node, rows):
+                return False
+            cell = row_data[lane] + fork_at(trees[lane], node).feature * rows.column_stride
+            value = (<const float*>cell)[0] if is_float32 else (<const double*>cell)[0]
+            at[lane] = fork_at(trees[lane], node).children[goes_right(trees[lane], node, value, rows)]
     return True
 
 
-cdef inline bint is_exception(
-    const Map* map_, int64_t node, double code, int64_t n_categories
+cdef inline void deliver(
+    const Output* out, const Stored* tree, Py_ssize_t index, Py_ssize_t start, Py_ssize_t n,
+    const int32_t* leaves,
 ) noexcept nogil:
-    cdef int64_t low = map_.exception_starts[node], high = map_.exception_starts[node + 1], middle
-    cdef int64_t wanted
-    if not 0 <= code < n_categories or low == high:
-        return False
-    wanted = node << 32 | <int64_t>code
-    while high - low > 1:
-        middle = (low + high) // 2
-        if map_.exceptions[middle] <= wanted:
-            low = middle
-        else:
-            high = middle
-    return map_.exceptions[low] == wanted
+    cdef Py_ssize_t i, k, width = out.width, stride = out.row_stride
+    cdef Py_ssize_t column = index * width % out.n_columns if width else index
+    cdef char* first = out.data + start * stride + column * out.column_stride
+    cdef const double* values = tree.values
+    cdef double scale = out.scale
+    if width == 0:
+        for i in range(n):
+            (<Py_ssize_t*>(first + i * stride))[0] = leaves[i]
+    elif width == 1:
+        for i in range(n):
+            (<double*>(first + i * stride))[0] += scale * values[leaves[i]]
+    else:
+        for i in range(n):
+            for k in range(width):
+                (<double*>(first + i * stride))[k] += scale * values[leaves[i] * width + k]

@@ -1,0 +1,170 @@
+"""For many rows: copy a tree into 16-byte nodes that need no checks and no branches."""
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from .memory cimport reserve
+from .stored cimport (
+    SET_SIZE, SET_WORDS, Fork, fork_at, is_exception, is_sound, left_set, missing_go_right, value_t,
+)
+
+cdef enum:
+    SET_STRIDE = SET_WORDS + 2  # the node, the bits, and a zero word for all other values
+
+cdef double[2] SIGNS = [1, -1]
+
+cdef struct Place:
+    uint32_t index  # 0 until the node is reached
+    uint32_t depth
+
+
+cdef inline double nan_with(uint32_t payload) noexcept nogil:
+    cdef uint64_t bits = <uint64_t>0x7FF8 << 48 | payload
+    cdef double value
+    memcpy(&value, &bits, 8)
+    return value
+
+
+cdef inline uint32_t payload_of(const Step* step) noexcept nogil:
+    cdef uint64_t bits
+    memcpy(&bits, &step.threshold, 8)
+    return <uint32_t>bits
+
+
+cdef inline double negated_limit(double threshold) noexcept nogil:
+    """value > threshold exactly when -value <= this."""
+    cdef int64_t bits
+    if not threshold < INFINITY:
+        return nan_with(0)
+    threshold += 0.0
+    memcpy(&bits, &threshold, 8)
+    bits += 1 | bits >> 63
+    memcpy(&threshold, &bits, 8)
+    return -threshold
+
+
+cdef Py_ssize_t packed_size(const Stored* tree, const Rows* rows) noexcept nogil:
+    cdef Py_ssize_t n_sets = 0 if rows.n_categories == NULL else tree.n_nodes // 2 + 1
+    return (tree.n_nodes + 1) * sizeof(Step) + n_sets * SET_STRIDE * 4
+
+
+cdef int pack(
+    const Stored* tree, const Rows* rows, char* memory, Buffer* scratch, Packed* packed
+) except -1 nogil:
+    """Return 0 if the tree is damaged. The root is step 1."""
+    cdef Place* places = <Place*>reserve(scratch, tree.n_nodes * sizeof(Place))
+    cdef Step* step
+    cdef const Fork* fork
+    cdef Place place
+    cdef uint32_t n_steps = 2, n_words = SET_STRIDE
+    cdef Py_ssize_t node, first, second
+    cdef bint flipped
+    packed[0] = Packed(tree, <Step*>memory, <uint32_t*>(<Step*>memory + tree.n_nodes + 1), 0)
+    if rows.n_categories != NULL:
+        memset(packed.sets, 0, SET_STRIDE * 4)
+    memset(places, 0, tree.n_nodes * sizeof(Place))
+    places[0].index = 1
+    for node in range(tree.n_nodes):
+        place, fork = places[node], fork_at(tree, node)
+        step = packed.steps + place.index
+        if fork.children[0] == -1 or place.index == 0:
+            step[0] = Step(nan_with(node), 0, place.index - 1)
+            packed.depth = max(packed.depth, place.depth)
+            continue
+        flipped = not missing_go_right(tree, node)
+        first, second = fork.children[flipped], fork.children[not flipped]
+        if not is_sound(tree, node, rows) or first == second or (
+            places[first].index | places[second].index
+        ):
+            return 0
+        places[first] = Place(n_steps, place.depth + 1)
+        places[second] = Place(n_steps + 1, place.depth + 1)
+        step[0] = Step(fork.threshold, 4 * fork.feature + flipped, n_steps)
+        n_steps += 2
+        if rows.n_categories != NULL and rows.n_categories[fork.feature] >= 0:
+            write_set(tree, node, rows.n_categories[fork.feature], packed.sets + n_words)
+            step.threshold, step.feature = nan_with(n_words), 4 * fork.feature + 2
+            n_words += SET_STRIDE
+        else:
+            step.threshold = negated_limit(fork.threshold) if flipped else fork.threshold
+    return 1
+
+
+cdef void write_set(
+    const Stored* tree, Py_ssize_t node, int64_t n_categories, uint32_t* words
+) noexcept nogil:
+    cdef uint32_t inverted = <uint32_t>(missing_go_right(tree, node) - 1)
+    cdef int64_t k, n_known
+    words[0], words[SET_WORDS + 1] = node, 0
+    for k in range(SET_WORDS):
+        n_known = min(max(n_categories - 32 * k, 0), 32)
+        words[k + 1] = (left_set(tree, node)[k] ^ inverted) & ((<uint64_t>1 << n_known) - 1)
+
+
+cdef inline uint32_t descend(
+    const Packed* tree, const Step* step, const value_t* row, Py_ssize_t stride, bint has_sets
+) noexcept nogil:
+    cdef double value = (<const value_t*>(<const char*>row + (step.feature >> 2) * stride))[0]
+    cdef uint32_t child = step.first + (not value * SIGNS[step.feature & 1] <= step.threshold)
+    cdef const uint32_t* words
+    cdef int code
+    if has_sets:
+        words = tree.sets + (payload_of(step) & -<int>(step.feature >> 1 & 1))
+        code = <int>min(value if value > -1 else -1, <double>SET_SIZE) if value == value else -1
+        code = min(<uint32_t>code, <uint32_t>SET_SIZE)
+        child -= words[1 + (code >> 5)] >> (code & 31) & 1
+        if tree.stored.n_exceptions and (words != tree.sets) & (value >= SET_SIZE):
+            child -= is_exception(tree.stored, words[0], value)
+    return child
+
+
+cdef inline void walk(
+    const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, int32_t* leaves,
+    bint has_sets, int n_together,
+) noexcept nogil:
+    """Take each row a few steps in turn, so that the processor overlaps their loads."""
+    cdef uint32_t at[LANES]
+    cdef uint32_t active[LANES]
+    cdef const Step* steps = tree.steps
+    cdef const value_t* row
+    cdef Py_ssize_t i, n_active = n, n_left, depth = 0
+    cdef Py_ssize_t stride = rows.column_stride, row_stride = rows.row_stride
+    cdef uint32_t lane, index
+    for i in range(n):
+        at[i], active[i] = 1, i
+    while n_active and depth < tree.depth:
+        n_left = 0
+        for i in range(n_active):
+            lane = active[i]
+            index = at[lane]
+            row = <const value_t*>(<const char*>data + lane * row_stride)
+            for _ in range(n_together):
+                index = descend(tree, steps + index, row, stride, has_sets)
+            active[n_left] = lane
+            n_left += index != at[lane]
+            at[lane] = index
+        n_active = n_left
+        depth += n_together
+    for i in range(n):
+        leaves[i] = payload_of(steps + at[i])
+
+
+cdef void walk_packed(
+    const Packed* tree, const Rows* rows, bint is_float32, Py_ssize_t n, int32_t* leaves
+) noexcept nogil:
+    """Find the stored leaves of the first `n` rows, at most LANES."""
+    if is_float32:
+        walk_any(tree, <const float*>rows.data, rows, n, leaves)
+    else:
+        walk_any(tree, <const double*>rows.data, rows, n, leaves)
+
+
+cdef void walk_any(
+    const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, int32_t* leaves
+) noexcept nogil:
+    if rows.n_categories != NULL:
+        walk(tree, data, rows, n, leaves, True, 1)
+    elif tree.depth == 3:
+        walk(tree, data, rows, n, leaves, False, 3)
+    else:
+        walk(tree, data, rows, n, leaves, False, 2)
