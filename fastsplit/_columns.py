@@ -11,7 +11,7 @@ from ._kernel.table import Table
 from ._rules import check_number
 from ._threads import Team
 
-_KERNEL_DTYPES = frozenset(map(np.dtype, (np.float32, np.float64, np.int64)))
+_KERNEL_DTYPES = {np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.int64)}
 
 
 def rankable(array: np.ndarray) -> np.ndarray:

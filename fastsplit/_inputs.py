@@ -106,7 +106,7 @@ def _fill_masked(data: np.ma.MaskedArray) -> np.ndarray:
         return np.asarray(data)
     kind = data.dtype.kind
     if kind in "fmM":
-        return np.asarray(data.filled(np.array("nan" if kind == "f" else "NaT", data.dtype)))
+        return np.asarray(data.filled(np.array("nan" if kind == "f" else "NaT", data.dtype)[()]))
     if kind in "biu" and not _holds_huge_floats(floats := data.astype(float).filled(np.nan)):
         return np.asarray(floats)
     return np.where(data.mask, None, data.data.astype(object))  # type: ignore[call-overload]

@@ -47,7 +47,7 @@ def check_integer(name: str, value: Any, least: float = -math.inf) -> int:
 def check_number(name: str, value: Any, most: float = math.inf) -> float:
     if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    if not 0 <= value <= most:
+    if value < 0 or not value <= most:
         raise ValueError(f"{name} must be between 0 and {most}, not {value}")
     return float(value)
 

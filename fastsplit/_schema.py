@@ -146,12 +146,18 @@ def distinct_floats(label: str, values: np.ndarray) -> np.ndarray:
     return floats
 
 
+def tick_of(dtype: Any) -> np.timedelta64:
+    """The duration that one step of a time type stands for."""
+    unit, count = np.datetime_data(np.dtype(dtype))
+    return np.ones(1, f"m8[{count}{unit}]")[0]
+
+
 def _in_units_of(dtype: np.dtype, times: np.ndarray) -> np.ndarray:
     whole = times.astype(dtype)
     if np.can_cast(times.dtype, dtype):
         return rounded_up(whole)
     start = whole.astype(times.dtype)
-    end = (whole + np.timedelta64(1, np.datetime_data(dtype))).astype(times.dtype)
+    end = (whole + tick_of(dtype)).astype(times.dtype)
     with np.errstate(invalid="ignore"):
         return rounded_up(whole) + (times - start) / (end - start)
 

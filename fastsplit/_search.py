@@ -129,20 +129,18 @@ class Problem:
 
     def values_around(self, feature: int, lower: Any, upper: Any) -> tuple[Any, Any]:
         """The values on either side of cuts, given their ranks: scalars or arrays."""
+        column = self.column(feature)
+        if feature in self.groups:
+            # Every group is present, so ranks number them, after the rank of missing values.
+            groups, first = self.groups[feature], self.table.has_missing(feature)
+            return groups.highest[lower - first], groups.lowest[upper - first]
         if feature in self._refined:
             lower, upper = self._refined[feature][lower], self._refined[feature][upper]
         elif type(lower) is int:
             lower, upper = self.table.row_of(feature, lower), self.table.row_of(feature, upper)
         else:
-            rows = self.table.rows_by_rank(feature)
-            lower, upper = rows[lower], rows[upper]
-        if feature in self.groups:
-            groups = self.groups[feature]
-            return (
-                groups.highest[groups.of_row[lower].astype(np.intp)],
-                groups.lowest[groups.of_row[upper].astype(np.intp)],
-            )
-        column = self.column(feature)
+            by_rank = column.take(self.table.rows_by_rank(feature))
+            return by_rank.take(lower), by_rank.take(upper)
         return column[lower], column[upper]
 
     def present_categories(self, feature: int) -> np.ndarray:

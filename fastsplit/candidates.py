@@ -99,23 +99,24 @@ def candidate_splits(
     problem.rank(None, may_skip=False)
     parent_impurity, n_rows, has_missing, listing = problem.search().all_cuts()
     if has_missing:
-        listing = listing[np.argsort(listing[:, 0], kind="stable")]
-    lower, upper, missing_left, n_left, impurity_left, impurity_right, impurity, gain = listing.T
-    thresholds = midpoints(*problem.values_around(0, lower.astype(np.intp), upper.astype(np.intp)))
-    if len(listing) and lower[-1] == upper[-1]:
+        order = np.argsort(listing[0], kind="stable")
+        listing = [array.take(order) for array in listing]
+    lower, upper, missing_left, n_left, impurity_left, impurity_right, impurity, gain = listing
+    thresholds = midpoints(*problem.values_around(0, lower, upper))
+    if len(lower) and lower[-1] == upper[-1]:
         if thresholds.dtype.kind != "f":
             thresholds = np.fromiter(thresholds, object)
         thresholds[-1] = np.inf
 
     best = None
     if (cut := problem.search().best_cut()) is not None:
-        best = int(np.searchsorted(lower, cut[1]))
+        best = int(np.searchsorted(lower, np.uint32(cut[1])))
         best += bool(has_missing and missing_left[best] != cut[4])
     return Candidates(
         threshold=thresholds,
-        missing_go_to_left=missing_left != 0,
-        n_left=n_left.astype(np.intp),
-        n_right=n_rows - n_left.astype(np.intp),
+        missing_go_to_left=missing_left,
+        n_left=n_left,
+        n_right=n_rows - n_left,
         impurity_left=impurity_left,
         impurity_right=impurity_right,
         impurity=impurity,

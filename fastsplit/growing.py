@@ -22,7 +22,7 @@ from ._rules import (
     draw_seed,
     read_monotonic,
 )
-from ._schema import Schema, learn_schema
+from ._schema import Schema, learn_schema, tick_of
 from ._targets import Targets, read_targets
 from ._threads import Team, count_threads, in_team
 from .tree import Tree
@@ -109,9 +109,7 @@ def _directions(monotonic_cst: Any, schema: Schema, targets: Targets) -> np.ndar
 
 def _in_column_units(tolerance: Any, schema: Schema, feature: int) -> Any:
     if isinstance(tolerance, np.timedelta64) and feature in schema.time_dtypes:
-        return tolerance / np.timedelta64(
-            1, np.datetime_data(np.dtype(schema.time_dtypes[feature]))
-        )
+        return tolerance / tick_of(schema.time_dtypes[feature])
     return tolerance
 
 

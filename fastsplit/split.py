@@ -142,6 +142,7 @@ def _find(problem: Problem, team: Team | None, even_if_pure: bool = False) -> Sp
     feature, lower_rank, upper_rank, has_missing, missing_left, measures = cut
     name = None if problem.names is None else problem.names[feature]
     if feature in problem.categories:
+        assert measures is not None  # categorical columns are never coarse
         exceptions = np.sort(search.exceptions())
         others = np.setdiff1d(problem.present_categories(feature), exceptions)
         sides = (others, exceptions) if missing_left else (exceptions, others)

@@ -30,6 +30,12 @@ def headless():
     plt.close("all")
 
 
+def side_impurity(oracle, rows):
+    """A side is as precise as its part in the weighted impurity."""
+    share = sum(oracle.weights[row] for row in rows) / sum(oracle.weights)
+    return close(oracle.impurity(rows), oracle.impurity(oracle.root) / share)
+
+
 def test_six_rows_give_five_scores():
     found = candidate_splits(*SIX_ROWS)
     assert (len(found), found.best) == (5, 1)
@@ -54,8 +60,8 @@ def test_every_candidate_agrees_with_the_brute_force(criterion, target, weights)
                 "gain": close(cut.gain, parent),
                 "n_left": len(cut.left),
                 "n_right": len(cut.right),
-                "impurity_left": close(oracle.impurity(cut.left), parent),
-                "impurity_right": close(oracle.impurity(cut.right), parent),
+                "impurity_left": side_impurity(oracle, cut.left),
+                "impurity_right": side_impurity(oracle, cut.right),
                 "missing_go_to_left": cut.missing_go_to_left,
             }
         if (split := best_split(x, y, **options)) is not None:

@@ -2,12 +2,12 @@
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from .ceilings cimport mark_alive
+from .column cimport Column, rank_at
 from .common cimport PAIR, make_key, rank_of, rank_t, slot_of, vectorised
 from .feeds cimport make_feed, sort_by_column
 from .items cimport load_items
 from .memory cimport reserve
 from .state cimport ALIVE, FEED_ITEMS, FEED_ROWS, SPARE_ROWS, count_work, reserve_keys
-from .table cimport Column, rank_at
 from .totals cimport bucket_of, counts_rows, grid_of, n_channels
 
 cdef struct Builder:
@@ -34,7 +34,9 @@ cdef int start_feed(
     """Make room for `n_single` rows' sorted keys, then a feed of them and of merged buckets."""
     cdef Py_ssize_t size = n_single + grid.n_buckets * n_channels(s) + 1
     builder.keys = reserve_keys(s, n_single + size) + n_single
-    builder.items = <Item*>reserve(&s.scratch[<int>FEED_ITEMS], (size + grid.n_cells) * sizeof(Item))
+    builder.items = <Item*>reserve(
+        &s.scratch[<int>FEED_ITEMS], (size + grid.n_cells) * sizeof(Item)
+    )
     builder.n_rows = NULL
     if s.min_leaf > 1:
         builder.n_rows = <int64_t*>reserve(&s.scratch[<int>FEED_ROWS], (size + 1) * 8)
@@ -65,7 +67,8 @@ cdef inline void emit_cells(
         return
     for k in range(n):
         # Counted rows go with the bucket's first class. No cut falls between its classes.
-        emit(builder, rank, Item(cells[k].weight, k), n_rows if s.data.weights != NULL else cells[k].weight)
+        item = Item(cells[k].weight, k)
+        emit(builder, rank, item, item.weight if s.data.weights == NULL else n_rows)
         n_rows *= cells[k].weight == 0
 
 
@@ -126,6 +129,7 @@ cdef int refined_feed(State s, const Node* node, Py_ssize_t candidate, Feed* fee
     emit_run(s, &builder, &grid, done, grid.n_buckets, rank_of(single[n - 1]), builder.items + size)
     feed[0] = make_feed(s, s.candidates[candidate], s.lists_end + n, builder.n_keys, builder.items)
     feed.n_rows = builder.n_rows
+    s.n_refined += n
     count_work(s, s.n)
     return 1
 

@@ -3,6 +3,7 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memset
 
+from .column cimport Column, rank_at, value_of
 from .common cimport PAIR, make_key
 from .feeds cimport make_feed, row_feed
 from .memory cimport reserve
@@ -11,7 +12,6 @@ from .state cimport (
     CATEGORIES, EXCEPTIONS, FEED_ITEMS, FEED_ROWS, ITEMS, PRESENT, centred, count_work, labels_of,
     reserve_keys, uncentred, weight_of,
 )
-from .table cimport Column, rank_at, value_of
 
 
 cdef inline Category** present_categories(State s) noexcept nogil:
@@ -72,7 +72,7 @@ cdef int category_feed(State s, int32_t feature, Feed* feed) except -1 nogil:
     cdef uint64_t* keys = reserve_keys(s, 2 * s.n)
     cdef Item* items
     cdef int64_t* n_rows
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, rank
     if s.frame.accumulator == PAIR:
         items = <Item*>reserve(&s.scratch[<int>FEED_ITEMS], s.n_present * sizeof(Item))
         n_rows = <int64_t*>reserve(&s.scratch[<int>FEED_ROWS], (s.n_present + 1) * 8)
@@ -85,7 +85,8 @@ cdef int category_feed(State s, int32_t feature, Feed* feed) except -1 nogil:
         feed.n_rows = n_rows
     else:
         for i in range(s.n):
-            keys[i] = make_key(categories[rank_at(s.data.columns + feature, s.node_rows[i])].place, i)
+            rank = rank_at(s.data.columns + feature, s.node_rows[i])
+            keys[i] = make_key(categories[rank].place, i)
         sort_keys(keys, keys + s.n, s.n)
         feed[0] = row_feed(s, feature, s.lists_end, False)
     feed.true_ranks = False

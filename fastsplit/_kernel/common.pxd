@@ -15,6 +15,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 cdef extern from "platform.h":
     # As a return type, this has the function compiled for wider vector units too.
     ctypedef void vectorised "FASTSPLIT_VECTORISED void"
+    void prefetch "fastsplit_prefetch"(const void* address) nogil
 
 ctypedef fused rank_t:
     uint8_t
@@ -59,6 +60,7 @@ cdef struct Node:
     Py_ssize_t depth
     Py_ssize_t parent
     bint is_left
+    bint is_hard_to_bound  # most of its parent's rows were in buckets that needed sweeping
     bint presorted
     bint lists_imply  # its presorted lists leave out the rows of rank 0 where most have it
     int32_t n_constant  # columns that its ancestors found constant

@@ -5,10 +5,10 @@ Inside the subtree `rows` index the copy. Copies nest, and depth-first growth le
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 
+from .column cimport Column
 from .common cimport bit_length
 from .memory cimport reserve
 from .state cimport MOST_COPIES, Data, count_work
-from .table cimport Column
 
 ctypedef fused stored_t:
     uint8_t
@@ -16,8 +16,9 @@ ctypedef fused stored_t:
     uint32_t
     double
 
-import os
-cdef int SPARSITY = int(os.environ.get("T_SPARSE", 8)), CACHED_BYTES = int(os.environ.get("T_CACHE", 256)) << 10
+cdef enum:
+    SPARSITY = 8
+    CACHED_BYTES = 1 << 18
 
 # The head of a copy: what to go back to.
 cdef struct Copy:
@@ -41,7 +42,9 @@ cdef int compact_if_sparse(State s, const Node* node) except -1 nogil:
     return enter_copy(s, node)
 
 
-cdef inline void* take(const stored_t* cells, const uint32_t* rows, Py_ssize_t n, char** free) noexcept nogil:
+cdef inline void* take(
+    const stored_t* cells, const uint32_t* rows, Py_ssize_t n, char** free
+) noexcept nogil:
     cdef stored_t* taken = <stored_t*>free[0]
     cdef Py_ssize_t i
     for i in range(n):

@@ -6,5 +6,3 @@ cdef int describe(State s, Node* node) except -1 nogil
 cdef double impurity_of(State s, double cost, double weight) noexcept nogil
 cdef double cost_in_scale(State s, double cost, double scale) noexcept nogil
 cdef void write_value(State s, double* value) noexcept nogil
-cdef void weigh_classes(State s, Py_ssize_t n, double* weights) noexcept nogil
-cdef double cost_of_classes(State s, const double* weights, double total) noexcept nogil

@@ -3,10 +3,10 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
+from .column cimport Column, rank_at, separable
 from .common cimport HIGHEST, SKLEARN, rank_of, rank_t
 from .feeds cimport list_start
 from .mimic cimport random_below
-from .table cimport Column, rank_at, separable
 
 
 cdef void choose_candidates(State s, const Node* node, bint check) noexcept nogil:

@@ -2,10 +2,10 @@
 from libc.stdint cimport uint8_t, uint16_t, uint64_t
 from libc.string cimport memcpy
 
+from .column cimport Column
 from .common cimport make_key, rank_t, slot_of
 from .sorting cimport sort_keys
 from .state cimport count_work, reserve_keys
-from .table cimport Column
 
 import numpy as np
 

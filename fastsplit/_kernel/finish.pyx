@@ -59,7 +59,9 @@ def place_for_float32(nodes, upper_values):
             continue
         if short_lower < short_upper and not isinf(short_lower) and not isinf(short_upper):
             node[i].threshold = as_after_cast(midpoint(short_lower, short_upper))
-        elif not short_lower <= node[i].threshold < short_upper or isinf(short_upper) > isinf(upper):
+        elif not short_lower <= node[i].threshold < short_upper or (
+            isinf(short_upper) and not isinf(upper)
+        ):
             inexpressible.append((node[i].feature, node[i].threshold))
     return inexpressible
 

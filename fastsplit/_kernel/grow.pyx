@@ -1,23 +1,23 @@
 """Grow a tree, depth first or best first, without recursion."""
 cimport cython
-from cpython.buffer cimport PyBuffer_FillInfo
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy, memset
 
 from .branch cimport make_children
 from .categories cimport list_exceptions
+from .classes cimport weigh_classes
+from .column cimport Column, value_of
 from .common cimport SKLEARN, Cut, Node, Record, make_key, rank_of, slot_of
 from .compact cimport compact_if_sparse, leave_copies_before
-from .describe cimport cost_in_scale, describe, impurity_of, weigh_classes, write_value
+from .describe cimport cost_in_scale, describe, impurity_of, write_value
 from .frontier cimport Bud, pop_bud, sift_up
-from .memory cimport Buffer, address_of, reserve
+from .handover cimport give_away
+from .memory cimport address_of, reserve
 from .mimic cimport sklearn_improvement
 from .partition cimport partition, root_node
 from .search cimport find_cut
 from .state cimport DEFERRED, EXCEPTIONS, PENDING, RECORDS, VALUES, State
-from .table cimport Column, value_of
 from .totals cimport release_totals
 
 import numpy as np
@@ -123,31 +123,6 @@ def measure_depth(nodes):
         if left[node] >= 0:
             depth[left[node]] = depth[right[node]] = depth[node] + 1
     return int(depths.max())
-
-
-@cython.final
-@cython.auto_pickle(False)
-cdef class Block:
-    """Memory that NumPy can wrap without a copy."""
-
-    cdef Buffer memory
-
-    def __getbuffer__(self, Py_buffer* view, int flags):
-        PyBuffer_FillInfo(view, self, self.memory.data, self.memory.size, 0, flags)
-
-    def __dealloc__(self):
-        free(self.memory.data)
-
-
-cdef give_away(Buffer* buffer, Py_ssize_t n, dtype):
-    if n == 0:
-        return np.empty(0, dtype)
-    cdef Block block = Block.__new__(Block)
-    cdef size_t size = n * np.dtype(dtype).itemsize
-    cdef void* shrunk = realloc(buffer.data, size)
-    block.memory.data, block.memory.size = buffer.data if shrunk == NULL else shrunk, size
-    buffer.data, buffer.size = NULL, 0
-    return np.frombuffer(block, dtype)
 
 
 cdef inline Record* record_of(Grower g, Py_ssize_t node_id) noexcept nogil:

@@ -4,7 +4,8 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from .common cimport (
-    ABSOLUTE_ERROR, COUNTS, GINI, MEANS, MEDIANS, PAIR, POISSON, SHARES, Frame, gathered, vectorised,
+    ABSOLUTE_ERROR, COUNTS, GINI, MEANS, MEDIANS, PAIR, POISSON, SHARES, Frame, gathered,
+    vectorised,
 )
 from .criteria cimport count_term, counts_merit
 from .memory cimport reserve

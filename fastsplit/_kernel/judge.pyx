@@ -1,8 +1,8 @@
 """Compare near-tied classification cuts from their exact class counts."""
 from libc.stdint cimport uint64_t
 
+from .classes cimport cost_of_classes
 from .common cimport GINI, SKLEARN
-from .describe cimport cost_of_classes
 from .mimic cimport sklearn_merit
 
 

@@ -120,33 +120,35 @@ cdef inline uint32_t descend(
 
 cdef inline void walk(
     const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, int32_t* leaves,
-    bint has_sets, int n_together,
+    bint has_sets,
 ) noexcept nogil:
-    """Take each row a few steps in turn, so that the processor overlaps their loads."""
+    """Take all rows one step at a time, so that no load waits for another."""
     cdef uint32_t at[LANES]
-    cdef uint32_t active[LANES]
+    cdef const char* row_of[LANES]
+    cdef uint32_t lane_of[LANES]
     cdef const Step* steps = tree.steps
-    cdef const value_t* row
-    cdef Py_ssize_t i, n_active = n, n_left, depth = 0
-    cdef Py_ssize_t stride = rows.column_stride, row_stride = rows.row_stride
-    cdef uint32_t lane, index
+    cdef Py_ssize_t i, n_left, depth = 0, stride = rows.column_stride, row_stride = rows.row_stride
+    cdef uint32_t index, lane
     for i in range(n):
-        at[i], active[i] = 1, i
-    while n_active and depth < tree.depth:
-        n_left = 0
-        for i in range(n_active):
-            lane = active[i]
-            index = at[lane]
-            row = <const value_t*>(<const char*>data + lane * row_stride)
-            for _ in range(n_together):
-                index = descend(tree, steps + index, row, stride, has_sets)
-            active[n_left] = lane
-            n_left += index != at[lane]
-            at[lane] = index
-        n_active = n_left
-        depth += n_together
-    for i in range(n):
-        leaves[i] = payload_of(steps + at[i])
+        row_of[i], lane_of[i] = <const char*>data + i * row_stride, i
+        at[i] = descend(tree, steps + 1, <const value_t*>row_of[i], stride, has_sets)
+    while n:
+        depth += 1
+        if depth < tree.depth:
+            for i in range(n):
+                at[i] = descend(tree, steps + at[i], <const value_t*>row_of[i], stride, has_sets)
+        if depth + 1 >= tree.depth:
+            for i in range(n):
+                leaves[lane_of[i]] = payload_of(steps + at[i])
+            return
+        if depth > 4 and depth % 4 == 0:
+            n_left = 0
+            for i in range(n):
+                index, lane = at[i], lane_of[i]
+                leaves[lane] = payload_of(steps + index)
+                at[n_left], row_of[n_left], lane_of[n_left] = index, row_of[i], lane
+                n_left += steps[index].first > index
+            n = n_left
 
 
 cdef void walk_packed(
@@ -162,9 +164,7 @@ cdef void walk_packed(
 cdef void walk_any(
     const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, int32_t* leaves
 ) noexcept nogil:
-    if rows.n_categories != NULL:
-        walk(tree, data, rows, n, leaves, True, 1)
-    elif tree.depth == 3:
-        walk(tree, data, rows, n, leaves, False, 3)
+    if rows.n_categories == NULL:
+        walk(tree, data, rows, n, leaves, False)
     else:
-        walk(tree, data, rows, n, leaves, False, 2)
+        walk(tree, data, rows, n, leaves, True)

@@ -4,10 +4,10 @@ from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from .categories cimport Category, order_categories
+from .column cimport Column
 from .common cimport rank_t
 from .memory cimport reserve
 from .state cimport DESTINATIONS, SPARE_ROWS
-from .table cimport Column
 
 cdef enum:
     BLOCK = 512

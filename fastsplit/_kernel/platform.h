@@ -1,4 +1,4 @@
-/* What Cython cannot say: one compiler attribute and one system hint. */
+/* What Cython cannot say: a compiler attribute, an intrinsic and a system hint. */
 #ifndef FASTSPLIT_PLATFORM_H
 #define FASTSPLIT_PLATFORM_H
 #include <stdint.h>
@@ -10,6 +10,12 @@
     __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
 #else
 #define FASTSPLIT_VECTORISED
+#endif
+
+#ifdef __GNUC__
+#define fastsplit_prefetch(address) __builtin_prefetch(address)
+#else
+#define fastsplit_prefetch(address) ((void)0)
 #endif
 
 #ifdef __linux__

@@ -9,7 +9,7 @@ from libc.string cimport memset
 from .memory cimport Buffer, address_of, reserve
 from .packed cimport LANES, Packed, pack, packed_size, walk_packed
 from .stored cimport (
-    SET_SIZE, SET_WORDS, Rows, Stored, fork_at, goes_right, is_sound, missing_go_right,
+    SET_SIZE, SET_WORDS, Fork, Rows, Stored, fork_at, goes_right, is_sound, missing_go_right,
 )
 
 import numpy as np
@@ -151,7 +151,9 @@ cdef int visit_packed(
             return 0
         free_memory += packed_size(stored + t, &rows)
     # Keep in the cache whichever is smaller: all trees, or else one tree for many rows.
-    cdef Py_ssize_t block = LANES if size < 1 << 19 else max(1 << 13, router.n_nodes // router.n_trees)
+    cdef Py_ssize_t block = max(1 << 13, router.n_nodes // router.n_trees)
+    if size < 1 << 19:
+        block = LANES
     while start < n_rows:
         end = min(start + block, n_rows)
         for t in range(router.n_trees):
@@ -203,6 +205,7 @@ cdef bint walk_in_place(
 ) noexcept nogil:
     cdef int32_t active[LANES]
     cdef Py_ssize_t i, lane, node, n_left
+    cdef const Fork* fork
     cdef const char* cell
     cdef double value
     for i in range(n):
@@ -219,9 +222,10 @@ cdef bint walk_in_place(
             node = at[lane]
             if not is_sound(trees[lane], node, rows):
                 return False
-            cell = row_data[lane] + fork_at(trees[lane], node).feature * rows.column_stride
+            fork = fork_at(trees[lane], node)
+            cell = row_data[lane] + fork.feature * rows.column_stride
             value = (<const float*>cell)[0] if is_float32 else (<const double*>cell)[0]
-            at[lane] = fork_at(trees[lane], node).children[goes_right(trees[lane], node, value, rows)]
+            at[lane] = fork.children[goes_right(trees[lane], node, value, rows)]
     return True
 
 

@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t
 from .buckets cimport bucket_feed, is_exact, refined_feed, total_of
 from .categories cimport category_feed
 from .ceilings cimport mark_alive
+from .choice cimport set_floor, settle
 from .common cimport (
     AUTOMATIC, BUCKETS, COUNTS, PAIR, PRESORT, SORT, Feed, Item, Strategy, bit_length,
 )
@@ -13,14 +14,16 @@ from .features cimport choose_candidates, searches_all
 from .feeds cimport list_start, may_imply, presort, row_feed, sort_by_column
 from .items cimport choose_frame, load_node, set_total, tie_floor
 from .state cimport FIND, ITEMS, LIST, SETTLE
-from .sweep cimport set_floor, settle, sweep
+from .sweep cimport sweep
 from .totals cimport Grid, fill_totals, grid_of, n_channels, release_totals
 
 cdef enum:
     MOST_CHANNELS = 32
-
-import os
-cdef int T_ALL = int(os.environ.get("T_ALL", 512)), T_FEW = int(os.environ.get("T_FEW", 128)), T_PER = int(os.environ.get("T_PER", 8)), T_BITS = int(os.environ.get("T_BITS", 10)), T_KEEP = int(os.environ.get("T_KEEP", 2))
+    MOST_BUCKET_BITS = 10
+    ROWS_PER_CELL = 8
+    # Rows per channel from which buckets beat presorted lists, and a sort in the node.
+    ROWS_TO_BEAT_PRESORT = 256
+    ROWS_TO_BEAT_SORT = 64
 
 
 cdef int find_cut(State s, Node* node, Cut* cut) except -1 nogil:
@@ -59,43 +62,53 @@ cdef int list_cuts(State s, Node* node) except -1 nogil:
     choose_frame(s, node, True)
     load_node(s)
     s.candidates[0] = 0
-    s.mode, s.n_listed = LIST, 0
+    s.mode = LIST
     set_floor(s, -INFINITY)
     return sweep_candidate(s, node, 0, NULL)
 
 
 cdef Strategy choose_strategy(State s, Node* node) noexcept nogil:
-    cdef bint automatic = s.strategy == AUTOMATIC, reusable = s.may_presort and searches_all(s)
+    cdef bint automatic = s.strategy == AUTOMATIC
     if node.totals != NULL:
         return BUCKETS
     if node.presorted:
         return PRESORT
-    reusable &= s.max_depth - node.depth >= (3 if automatic else 1) and not node.lists_imply
-    if s.frame.accumulator == PAIR or (
-        s.frame.accumulator == COUNTS and s.n_outputs == 1 and s.n_classes <= MOST_CHANNELS
+    cdef bint presorts = s.may_presort and searches_all(s) and not node.lists_imply
+    if automatic:
+        # The lists take 8 bytes a cell, so a large tree leaves its first levels to the sort.
+        presorts &= s.max_depth - node.depth >= 3 and (
+            3 * s.n <= s.n_rows or s.n * s.n_features < 1 << 19
+        )
+    else:
+        presorts &= s.strategy == PRESORT
+    if has_ceilings(s) and (
+        s.strategy == BUCKETS
+        or automatic and not (presorts and node.is_hard_to_bound)
+        and fills_buckets(s, s.n, ROWS_TO_BEAT_PRESORT if presorts else ROWS_TO_BEAT_SORT)
     ):
-        node.bucket_bits = min(max(bit_length(s.n // (T_PER * n_channels(s))), 2), T_BITS)
+        node.bucket_bits = bit_length(s.n // (ROWS_PER_CELL * n_channels(s)))
+        node.bucket_bits = min(max(node.bucket_bits, 2), MOST_BUCKET_BITS)
         if s.refine is not None:
-            node.bucket_bits = 14
-        if s.strategy == BUCKETS or automatic and (
-            s.n >= (T_ALL if reusable else T_FEW) * n_channels(s) // 2
-            or s.n >= 2 * s.most_ranks * n_channels(s)
-        ):
-            return BUCKETS
-    # The lists take 8 bytes a cell, so a large tree leaves its first levels to the sort.
-    if reusable and (s.strategy == PRESORT or automatic and (
-        3 * s.n <= s.n_rows or s.n * s.n_features < 1 << 19
-    )):
-        return PRESORT
-    return SORT
+            node.bucket_bits = 14  # one bucket for each coarse rank
+        return BUCKETS
+    return PRESORT if presorts else SORT
+
+
+cdef inline bint has_ceilings(State s) noexcept nogil:
+    return s.frame.accumulator == PAIR or (
+        s.frame.accumulator == COUNTS and s.n_outputs == 1 and s.n_classes <= MOST_CHANNELS
+    )
+
+
+cdef inline bint fills_buckets(State s, Py_ssize_t n, Py_ssize_t rows_per_channel) noexcept nogil:
+    return n >= min(rows_per_channel, 2 * s.most_ranks) * n_channels(s)
 
 
 cdef bint worth_keeping(State s, const Node* node) noexcept nogil:
-    """Whether a child with its parent's buckets has enough rows to fill them."""
+    """Whether a child has enough rows for its parent's buckets."""
     cdef Py_ssize_t n = node.end - node.start
-    return s.strategy == BUCKETS or (
-        n >= T_KEEP * min(s.most_ranks, 1 << node.bucket_bits) * n_channels(s)
-        and (n >= T_ALL * n_channels(s) // 2 or n >= 2 * s.most_ranks * n_channels(s))
+    return s.strategy == BUCKETS or not node.is_hard_to_bound and fills_buckets(
+        s, n, max(ROWS_TO_BEAT_PRESORT, 2 << node.bucket_bits)
     )
 
 
@@ -158,6 +171,7 @@ cdef int search_buckets(State s, Node* node) except -1 nogil:
     cdef Cut edge
     cdef Feed feed
     cdef Grid grid
+    s.n_refined = 0
     if node.totals == NULL:
         fill_totals(s, node)
     if s.has_categories:
@@ -181,6 +195,7 @@ cdef int search_buckets(State s, Node* node) except -1 nogil:
         if s.needs_refining[i]:
             sweep_candidate(s, node, i, s.cuts + i)
         found = max(found, s.cuts[i].gain)
+    node.is_hard_to_bound = 2 * s.n_refined > s.n * s.n_candidates
     if found < s.best_gain - s.slack / 2 * s.judged:
         # The best edge was no valid cut: scikit-learn's rule joins the values around it.
         start_search(s, found)

@@ -1,15 +1,15 @@
 """One search of a whole table: the root of a tree, without the tree."""
 cimport cython
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from .categories cimport list_exceptions
+from .column cimport Column, rank_at
 from .common cimport PAIR, Cut, Node
 from .describe cimport cost_in_scale, describe, impurity_of
+from .memory cimport address_of
 from .partition cimport partition, partition_by_mask, root_node
 from .search cimport find_cut, list_cuts
-from .state cimport EXCEPTIONS, LISTING, State
-from .sweep cimport Listed
-from .table cimport rank_at
+from .state cimport EXCEPTIONS, Listing, State
 
 import numpy as np
 
@@ -47,7 +47,8 @@ cdef class RootSearch(State):
             measures = measure_sides(self, partition(self, &node, &cut))
             if self.data.columns[cut.feature].categorical:
                 list_exceptions(self, &cut, 0)
-        return cut.feature, cut.lower, cut.upper, cut.has_missing, cut.missing_left != 0, measures
+        flags = cut.has_missing != 0, cut.missing_left != 0
+        return cut.feature, cut.lower, cut.upper, *flags, measures
 
     def measure(self, const uint8_t[::1] goes_left):
         """(n_left, n_right, impurity, parent impurity, gain) of the cut that has this mask."""
@@ -63,21 +64,30 @@ cdef class RootSearch(State):
         )
 
     def all_cuts(self):
-        """(parent impurity, rows, whether any is missing, a `Listed` row for each valid cut)."""
+        """(parent impurity, rows, whether any is missing, arrays in the order of `Listing`).
+
+        The arrays have each valid cut of column 0: first those that send missing values right.
+        """
         cdef Node node = root_node(self)
+        cdef const Column* column = self.data.columns
         cdef bint has_missing = False
         cdef Py_ssize_t i
+        arrays = [
+            np.empty(column.n_ranks * (1 + column.has_missing), dtype)
+            for dtype in (np.uint32, np.uint32, np.bool_, np.intp, float, float, float, float)
+        ]
+        self.listing = Listing(
+            0, <uint32_t*>address_of(arrays[0]), <uint32_t*>address_of(arrays[1]),
+            <uint8_t*>address_of(arrays[2]), <Py_ssize_t*>address_of(arrays[3]),
+            <double*>address_of(arrays[4]), <double*>address_of(arrays[5]),
+            <double*>address_of(arrays[6]), <double*>address_of(arrays[7]),
+        )
         with nogil:
             describe(self, &node)
             list_cuts(self, &node)
-        listing = np.empty((0, sizeof(Listed) // 8))
-        if self.n_listed:
-            listing = np.frombuffer(
-                (<char*>self.scratch[<int>LISTING].data)[:self.n_listed * sizeof(Listed)]
-            ).reshape(self.n_listed, -1)
-        for i in range(self.n if self.data.columns[0].has_missing else 0):
-            has_missing |= rank_at(self.data.columns, self.rows[i]) == 0
-        return self.impurity, self.n, has_missing, listing
+        for i in range(self.n if column.has_missing else 0):
+            has_missing |= rank_at(column, self.rows[i]) == 0
+        return self.impurity, self.n, has_missing, [array[:self.listing.n] for array in arrays]
 
 
 cdef tuple measure_sides(State s, Py_ssize_t n_left):

@@ -1,14 +1,15 @@
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
+from .column cimport Column
 from .common cimport Criterion, Cut, Frame, Item, Strategy, TieRule
 from .memory cimport Buffer
-from .table cimport Column, Table
+from .table cimport Table
 
 cdef enum Scratch:
     ROWS, SPARE_ROWS, PER_FEATURE, PER_CLASS, PER_OUTPUT, ENTROPY_TABLE,
     ITEMS, WEIGHTS, TARGETS, MEDIAN_ORDER, MEDIAN_TOTALS, RIGHT_SIDES,
     FEED_ITEMS, FEED_ROWS, ALIVE, LANES, CATEGORIES, PRESENT, EXCEPTIONS, DESTINATIONS,
-    LISTING, PENDING, DEFERRED, RECORDS, VALUES,
+    PENDING, DEFERRED, RECORDS, VALUES,
     N_SCRATCH
 
 cdef enum Mode:
@@ -42,6 +43,18 @@ cdef struct Verdict:
     uint64_t whole
     uint64_t numerator
     uint64_t denominator
+
+# Where `LIST` writes: one array each, with room for every cut.
+cdef struct Listing:
+    Py_ssize_t n
+    uint32_t* lower
+    uint32_t* upper
+    uint8_t* missing_left
+    Py_ssize_t* n_left
+    double* impurity_left
+    double* impurity_right
+    double* impurity
+    double* gain
 
 
 cdef class State:
@@ -99,8 +112,9 @@ cdef class State:
     cdef Cut* cut  # where the sweep writes
     cdef Cut* cuts  # by candidate
     cdef Verdict verdict
+    cdef Listing listing
     cdef int32_t* candidates
-    cdef Py_ssize_t n_candidates, n_listed, n_present, n_exceptions
+    cdef Py_ssize_t n_candidates, n_refined, n_present, n_exceptions
     cdef uint8_t* needs_refining  # by candidate
     cdef int32_t* feature_order
     cdef int32_t* constant_features

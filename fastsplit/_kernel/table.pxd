@@ -1,23 +1,5 @@
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
-
+from .column cimport Column
 from .memory cimport Buffer
-
-cdef enum Kind:
-    FLOAT32, FLOAT64, INTEGER, TIME
-
-cdef struct Column:
-    const char* values  # the caller's memory
-    Py_ssize_t stride
-    void* ranks  # by row, `width` bytes each
-    uint32_t* row_of_rank
-    uint32_t n_ranks
-    uint32_t window  # ranks further apart than this are never grouped by `separable`
-    Kind kind
-    uint8_t width
-    uint8_t has_missing  # if so, rank 0 means missing
-    uint8_t categorical
-    uint8_t mostly_lowest  # most rows seem to have rank 0
-    uint8_t coarse  # ranks only number ranges of values
 
 
 cdef class Table:
@@ -25,31 +7,3 @@ cdef class Table:
     cdef Column* columns
     cdef object _source
     cdef Buffer _storage
-
-
-cdef inline uint32_t rank_at(const Column* column, Py_ssize_t row) noexcept nogil:
-    if column.width == 1:
-        return (<const uint8_t*>column.ranks)[row]
-    if column.width == 2:
-        return (<const uint16_t*>column.ranks)[row]
-    return (<const uint32_t*>column.ranks)[row]
-
-
-cdef inline double value_of(const Column* column, uint32_t rank) noexcept nogil:
-    cdef const char* address = column.values + column.row_of_rank[rank] * column.stride
-    if column.kind == FLOAT32:
-        return (<const float*>address)[0]
-    if column.kind == FLOAT64:
-        return (<const double*>address)[0]
-    return <double>(<const int64_t*>address)[0]
-
-
-cdef inline bint separable(const Column* column, uint32_t lower, uint32_t upper) noexcept nogil:
-    """Whether a cut may pass between two ranks, under scikit-learn's 1e-7 rule if it is on."""
-    cdef float reach
-    if upper - lower > column.window:
-        return True
-    if upper == lower:
-        return False
-    reach = <float>value_of(column, lower) + <float>1e-7
-    return value_of(column, upper) > reach

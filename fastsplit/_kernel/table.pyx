@@ -6,8 +6,10 @@ from libc.stdint cimport uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
+from .column cimport FLOAT32, FLOAT64, INTEGER, TIME, rank_at, separable
 from .memory cimport reserve
-from .ranking cimport Ranker
+from .ranker cimport Ranker
+from .ranking cimport rank_neighbours
 
 import numpy as np
 
@@ -58,7 +60,8 @@ cdef class Table:
             n_together = min(max(self.n_columns // 3, 1), 8)
         while start < end:
             n_together = min(n_together, end - start)
-            ranker.rank(self.columns + start, n_together, self.n_rows, wide, coarse)
+            with nogil:
+                rank_neighbours(ranker, self.columns + start, n_together, self.n_rows, wide, coarse)
             for j in range(start, start + n_together):
                 note_lowest(self.columns + j, self.n_rows)
             start += n_together
@@ -76,9 +79,6 @@ cdef class Table:
 
     def has_missing(self, Py_ssize_t j):
         return self.columns[j].has_missing != 0
-
-    def is_coarse(self, Py_ssize_t j):
-        return self.columns[j].coarse != 0
 
     def row_of(self, Py_ssize_t j, Py_ssize_t rank):
         """A row that holds the value with this rank."""

@@ -2,11 +2,11 @@
 from libc.stdint cimport uint8_t, uint16_t
 from libc.string cimport memset
 
+from .column cimport rank_at
 from .common cimport rank_t, vectorised
 from .items cimport load_items
 from .memory cimport reserve
 from .state cimport MOST_TOTALS, count_work
-from .table cimport rank_at
 
 cdef enum:
     BLOCK = 2048  # rows whose items are made at a time
