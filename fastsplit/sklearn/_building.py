@@ -42,9 +42,9 @@ def unsupported(request: Request) -> str | None:
     if not 0 < X.shape[0] <= MAX_ROWS or X.shape[1] == 0:
         return "no data, or too many rows"
     n_cells = X.shape[0] * X.shape[1]
-    if issparse(X) and n_cells > _FEW_CELLS:
-        if n_cells > MOST_DENSE_CELLS or X.nnz < LEAST_DENSITY * n_cells:
-            return "very wide sparse data"
+    is_thin = issparse(X) and n_cells > _FEW_CELLS and X.nnz < LEAST_DENSITY * n_cells
+    if is_thin or issparse(X) and n_cells > MOST_DENSE_CELLS:
+        return "very wide sparse data"
     if not is_classifier(estimator):
         least = 0 if CRITERIA[estimator.criterion] == POISSON else -np.finfo(float).max
         if not (request.y.min() >= least and request.y.max() < math.inf):
@@ -81,13 +81,13 @@ class Blueprint:
         self.rules = Rules(
             TIE_RULES[estimator.tie_break if exact else "random"],
             _strategy.current,
-            min_samples_leaf,
+            min(min_samples_leaf, NO_LIMIT),
             estimator.min_weight_fraction_leaf,
             min(estimator.max_depth or NO_LIMIT, NO_LIMIT),
             estimator.max_features_,
             0,
             directions,
-            min_samples_split,
+            min(min_samples_split, NO_LIMIT),
             estimator.max_leaf_nodes or 0,
             estimator.min_impurity_decrease,
             True,
@@ -130,9 +130,10 @@ class Blueprint:
         leaves: np.ndarray | None = None,
     ) -> None:
         """Fit an estimator with the first one's parameters and data, and skip the validation."""
-        for name, value in vars(self.estimator).items():
-            if name not in vars(estimator):
-                setattr(estimator, name, copy.copy(value) if name == "classes_" else value)
+        state = vars(estimator)
+        state.update(vars(self.estimator) | state)
+        if "classes_" in state:
+            state["classes_"] = copy.copy(state["classes_"])
         estimator.tree_ = Tree(*self.tree_arguments)
         self.build(estimator, targets, random_state, team, leaves)
         if estimator.ccp_alpha:
@@ -151,7 +152,7 @@ def _write_subsets(nodes: np.ndarray, grown: Grown, n_categories: np.ndarray) ->
 
 
 def read_subsets(nodes: np.ndarray) -> np.ndarray:
-    """The reverse: the categories that do not go where missing values go, as `Router` takes them."""
+    """The categories that do not go where missing values go, as `Router` takes them."""
     cuts = np.flatnonzero(nodes["split_kind"] == 1)
     bits = nodes["left_cat_bitset"][cuts].astype("<u4").view(np.uint8)
     goes_left = np.unpackbits(bits, axis=1, bitorder="little")

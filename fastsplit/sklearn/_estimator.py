@@ -1,34 +1,44 @@
 """What the six tree estimators have in common."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from .._threads import count_threads
+from ._building import unsupported_weights
 from ._private import check_sample_weight
-from ._validation import as_plain_matrix, validate_data, with_exact_numbers
+from ._validation import as_plain_matrix, is_float_matrix, validate_data, with_exact_numbers
+from ._versioning import Versioned
 
-FORMAT_VERSION = 1
 
-
-def extended_init(parent: type, **added: Any) -> Callable[..., None]:
+def extended_init(parent: Any, **added: Any) -> Callable[..., None]:
     """The parent's constructor with more parameters, whichever scikit-learn is installed."""
 
     def __init__(self: Any, *args: Any, **parameters: Any) -> None:
         for name, default in added.items():
             setattr(self, name, parameters.pop(name, default))
-        parent.__init__(self, *args, **parameters)  # type: ignore[misc]
+        parent.__init__(self, *args, **parameters)
 
-    signature = inspect.signature(parent.__init__)  # type: ignore[misc]
+    signature = inspect.signature(parent.__init__)
     extra = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
         for name, default in added.items()
     ]
     signature = signature.replace(parameters=[*signature.parameters.values(), *extra])
-    __init__.__signature__ = signature  # type: ignore[attr-defined]
+    vars(__init__)["__signature__"] = signature
     return __init__
+
+
+def threads_for(n_jobs: int | None) -> int:
+    """joblib's reading of `n_jobs`, within what this machine can run."""
+    return 1 if n_jobs == 1 else count_threads(effective_n_jobs(n_jobs))
 
 
 def refuse_negative_weights(sample_weight: Any, X: Any) -> None:
@@ -36,19 +46,42 @@ def refuse_negative_weights(sample_weight: Any, X: Any) -> None:
         check_sample_weight(sample_weight, X, ensure_non_negative=True)
 
 
-class ExactEstimator:
+def check_weights(weights: np.ndarray | None) -> None:
+    """For the weights that one tree gets, after class weights and subsampling."""
+    if fault := unsupported_weights(weights):
+        raise ValueError(f"sample_weight and class_weight must not give a tree {fault}")
+
+
+@functools.lru_cache(64)
+def _parameter_names(estimator_class: type) -> tuple[str, ...]:
+    return tuple(BaseEstimator._get_param_names.__func__(estimator_class))
+
+
+class ExactEstimator(Versioned):
     """Goes before the scikit-learn class among an estimator's bases."""
+
+    @classmethod
+    def _get_param_names(cls: Any) -> list[str]:
+        return list(_parameter_names(cls))  # reading a signature is slow beside a small fit
+
+    @property
+    def _n_jobs(self: Any) -> int | None:
+        """None is one thread whatever joblib is set to: an ensemble around this may be using it."""
+        return 1 if self.n_jobs is None else self.n_jobs
 
     def _validate_X_predict(self: Any, X: Any, check_input: bool = True) -> Any:
         matrix = as_plain_matrix(self, X)
         if matrix is not None:
             return matrix
         check_is_fitted(self)
+        if issparse(X) and getattr(self, "is_categorical_", None) is not None:
+            raise NotImplementedError("Categorical features not supported with sparse inputs")
         if getattr(self, "_preprocessor", None) is not None:
-            validate_data(self, X, reset=False, skip_check_array=True)
+            if check_input:
+                validate_data(self, X, reset=False, skip_check_array=True)
             return self._preprocess_X(X, reset=False)
-        if not check_input and getattr(X, "shape", ())[1:] == (self.n_features_in_,):
-            return X if hasattr(X, "flags") or hasattr(X, "tocsr") else np.asarray(X, float)
+        if not check_input and is_float_matrix(X) and X.shape[1] == self.n_features_in_:
+            return X
         return validate_data(self, X, dtype=np.float32, accept_sparse="csr", reset=False)
 
     def _preprocess_X(self: Any, X: Any, *, reset: bool) -> np.ndarray:
@@ -60,16 +93,3 @@ class ExactEstimator:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
-
-    def __getstate__(self) -> dict[str, Any]:
-        return dict(super().__getstate__(), _fastsplit_version=FORMAT_VERSION)  # type: ignore[call-overload]
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        version = state.pop("_fastsplit_version", None)
-        if version != FORMAT_VERSION:
-            raise ValueError(
-                f"cannot load an estimator of format version {version!r}: this fastsplit reads"
-                f" {FORMAT_VERSION}"
-            )
-        super().__setstate__(state)  # type: ignore[misc]

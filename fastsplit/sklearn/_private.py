@@ -11,14 +11,12 @@ from types import FunctionType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn._loss.loss import HalfBinomialLoss, HalfMultinomialLoss, HalfSquaredError, HuberLoss
 from sklearn.base import _fit_context as fit_context
 from sklearn.ensemble._bagging import BaseBagging
 from sklearn.ensemble._forest import BaseForest
-from sklearn.ensemble._forest import _generate_sample_indices as draw_bootstrap
-from sklearn.ensemble._gb import BaseGradientBoosting, set_huber_delta
+from sklearn.ensemble._gb import BaseGradientBoosting
 from sklearn.ensemble._gb import _init_raw_predictions as initial_scores
-from sklearn.ensemble._gb import _update_terminal_regions as update_leaves
+from sklearn.ensemble._gradient_boosting import _random_sample_mask as draw_subsample
 from sklearn.ensemble._weight_boosting import BaseWeightBoosting
 from sklearn.tree import BaseDecisionTree
 from sklearn.tree._tree import NODE_DTYPE, BestFirstTreeBuilder, DepthFirstTreeBuilder, Tree
@@ -33,20 +31,14 @@ __all__ = [
     "BaseForest",
     "BaseGradientBoosting",
     "BaseWeightBoosting",
-    "HalfBinomialLoss",
-    "HalfMultinomialLoss",
-    "HalfSquaredError",
-    "HuberLoss",
     "StrOptions",
     "Tree",
     "as_configured_sparse",
     "check_sample_weight",
-    "draw_bootstrap",
+    "draw_subsample",
     "fit_context",
     "initial_scores",
-    "set_huber_delta",
     "take_columns",
-    "update_leaves",
 ]
 
 HAS_CATEGORIES = "left_cat_bitset" in NODE_DTYPE.names

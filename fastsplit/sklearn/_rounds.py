@@ -1,23 +1,17 @@
 """The rounds of one boosting fit."""
 
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from .._kernel import boost
 from .._threads import Team
-from ._losses import QUICK_LOSSES
+from ._losses import Weights, average, make_loss
 from ._nursery import Nursery, unfitted_copy
-from ._private import (
-    HalfBinomialLoss,
-    HalfMultinomialLoss,
-    HalfSquaredError,
-    HuberLoss,
-    set_huber_delta,
-    update_leaves,
-)
+from ._private import draw_subsample
 from ._routing import find_leaves, make_router
+from ._validation import names_of
 from .trees import DecisionTreeRegressor
 
 _TREE_PARAMETERS = (
@@ -45,68 +39,81 @@ class Rounds:
         random_state: np.random.RandomState,
         team: Team | None,
     ) -> None:
-        self.model, self.y, self.scores, self.team = model, y, scores, team
-        self.X = X.tocsr() if hasattr(X, "tocsr") else X
-        self.all_weights = np.ascontiguousarray(weights, np.float64)
-        self.weights = None if (weights == 1).all() else self.all_weights
-        self.random_state = random_state
-        self.loss = self.stock_loss = model._loss
-        if type(self.loss) in QUICK_LOSSES:
-            self.loss = QUICK_LOSSES[type(self.loss)](self.loss, y, scores, self.weights)
-        self.unfitted = DecisionTreeRegressor(
+        if scores.shape != (len(y), model.n_trees_per_iteration_):  # the compiled passes trust it
+            raise ValueError("init must predict one value for each row and class")
+        self.model, self.team, self.random_state = model, team, random_state
+        self.scores = np.require(scores, np.float64, ["C", "A", "W"])
+        self.in_bag = np.ones(len(y), bool)
+        self._X = X.tocsr() if issparse(X) else X
+        self._weights = None if (weights == 1).all() else np.require(weights, float, ["C", "A"])
+        self._all_rows_weigh = model.subsample == 1 and bool(weights.all())
+        self.loss = make_loss(model, y, self.scores, self._weights)
+        self._unfitted = DecisionTreeRegressor(
             random_state=random_state, **{name: getattr(model, name) for name in _TREE_PARAMETERS}
         )
-        by_column = X.tocsc() if hasattr(X, "tocsc") else X
-        self.nursery = Nursery(model, self.unfitted, by_column, y, team)
-        self.leaves = np.zeros(len(y), np.int32)
+        by_column = X.tocsc() if issparse(X) else X
+        self._nursery = Nursery(self._unfitted, by_column, y, names_of(model), team)
+        self._leaves = np.zeros(len(y), np.int32)
+        if model.subsample < 1:  # for a warm start that has no round to add
+            model.oob_score_ = model.oob_scores_[-1]
 
-    def fit_round(self, index: int, in_bag: np.ndarray) -> None:
-        weights = self.all_weights * in_bag if self.model.subsample < 1 else self.weights
-        for k, residuals in enumerate(self._residuals()):
-            if not np.isfinite(residuals).all():
-                raise ValueError("boosting diverged: lower learning_rate, or rescale y")
-            tree = self.model.estimators_[index, k] = unfitted_copy(self.unfitted)
-            self._fit_tree(tree, residuals, weights)
-            self._step(tree.tree_, k, residuals, weights, in_bag)
+    def fit_round(self, index: int) -> None:
+        """Add the round's trees and scores to the model."""
+        model, loss = self.model, self.loss
+        if model.subsample == 1:
+            weights = self._weights
+            self._add_trees(index, weights)
+        else:
+            n_rows = len(self.in_bag)
+            n_drawn = max(1, int(model.subsample * n_rows))
+            self.in_bag = draw_subsample(n_rows, n_drawn, self.random_state)
+            weights, left_out = self._weights_of(self.in_bag), self._weights_of(~self.in_bag)
+            before = model.oob_scores_[index - 1] if index else average(loss.losses, left_out)
+            self._add_trees(index, weights)
+            model.oob_scores_[index] = model.oob_score_ = average(loss.losses, left_out)
+            model.oob_improvement_[index] = before - model.oob_score_
+        model.train_score_[index] = average(loss.losses, weights)
 
-    def _residuals(self) -> np.ndarray:
-        """The negative gradient, with one contiguous row for each tree of the round."""
-        if hasattr(self.loss, "residuals"):
-            return self.loss.residuals()[None]
-        if isinstance(self.loss, HuberLoss):
-            set_huber_delta(self.loss, self.y, self.scores, self.all_weights)
-        gradient = self.loss.gradient(y_true=self.y, raw_prediction=self.scores)
-        return np.negative(gradient.reshape(len(self.y), -1).T, order="C")
+    def _weights_of(self, rows: np.ndarray) -> np.ndarray:
+        return rows.astype(np.float64) if self._weights is None else self._weights * rows
 
-    def _fit_tree(self, tree: Any, residuals: np.ndarray, weights: np.ndarray | None) -> None:
-        """Also finds every row's leaf: the grower knows those of the rows that have weight."""
-        if not self.nursery.fit(
-            tree, weights, self.random_state, residuals, self.team, self.leaves
+    def _add_trees(self, index: int, weights: Weights) -> None:
+        self.loss.start_round()
+        if not np.isfinite(self.loss.residuals).all():
+            raise ValueError("boosting diverged: lower learning_rate, or rescale y")
+        for k, residuals in enumerate(self.loss.residuals):
+            estimator = unfitted_copy(self._unfitted)
+            tree = self._fit_tree(estimator, residuals, weights)
+            steps = self.loss.steps(tree, k, self._leaves, weights)
+            np.copyto(tree.value[:, 0, 0], steps, where=tree.children_left < 0)
+            boost.add_steps(self._leaves, self.model.learning_rate * steps, self.scores[:, k])
+            self.model.estimators_[index, k] = estimator
+        self.loss.update()
+
+    def _fit_tree(self, estimator: Any, residuals: np.ndarray, weights: Weights) -> Any:
+        """Also finds every row's leaf: the grower knows only those of the rows that have weight."""
+        leaves = self._leaves if self._all_rows_weigh else None
+        if not self._nursery.fit(
+            estimator, weights, self.random_state, self.team, residuals, leaves
         ):
-            self.leaves[:] = find_leaves(make_router([tree.tree_]), self.X)[:, 0]
-        elif weights is not None and len(rows := np.flatnonzero(weights == 0)):
-            self.leaves[rows] = find_leaves(make_router([tree.tree_]), self.X[rows])[:, 0]
+            self._leaves[:] = find_leaves(make_router([estimator.tree_]), self._X)[:, 0]
+        return estimator.tree_
 
-    def _step(
-        self, tree: Any, k: int, residuals: np.ndarray, weights: Any, in_bag: np.ndarray
-    ) -> None:
-        """Set the leaves to the steps that suit the loss, and take them."""
-        values, rate = tree.value[:, 0, 0], self.model.learning_rate
-        if isinstance(self.loss, HalfBinomialLoss | HalfMultinomialLoss):
-            steps = boost.newton_steps(self.leaves, residuals, weights, len(values))
-            if self.loss.is_multiclass:
-                steps *= 1 - 1 / self.loss.n_classes
-            np.copyto(values, steps, where=tree.children_left < 0)
-        elif not isinstance(self.loss, HalfSquaredError):
-            routed = SimpleNamespace(
-                apply=lambda _: self.leaves,
-                value=tree.value,
-                node_count=tree.node_count,
-                children_left=tree.children_left,
-            )
-            weights = self.all_weights if weights is None else weights
-            update_leaves(
-                self.loss, routed, None, self.y, residuals, self.scores, weights, in_bag, rate, k
-            )
-            return
-        boost.add_steps(self.leaves, rate * values, self.scores[:, k])
+
+class Patience:
+    """Runs out when the held-out loss beats none of the last `n_iter_no_change` rounds."""
+
+    def __init__(self, model: Any, X: Any, y: np.ndarray, weights: np.ndarray) -> None:
+        self._model, self._y, self._weights = model, y, weights
+        self._stages = model._staged_raw_predict(X, check_input=False)
+        self._n_done = 0
+        self._recent = np.full(min(model.n_iter_no_change, model.n_estimators), np.inf)
+
+    def has_run_out(self, index: int, scale: int) -> bool:
+        while self._n_done <= index:  # a warm start has earlier rounds to catch up on
+            self._scores = next(self._stages)
+            self._n_done += 1
+        loss = scale * self._model._loss(self._y, self._scores, self._weights)
+        has_improved = loss + self._model.tol < self._recent.max()
+        self._recent[index % len(self._recent)] = loss
+        return not has_improved

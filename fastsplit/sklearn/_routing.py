@@ -6,13 +6,13 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from joblib import effective_n_jobs
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import issparse
 
 from .._kernel.route import Router
-from .._threads import Team
+from .._threads import in_team
 from ._building import read_subsets
-from ._private import Tree, as_configured_sparse, count_categories, tree_arguments
+from ._estimator import threads_for
+from ._private import Tree, count_categories
 
 _LEAST_SHARED_WALKS = 20_000
 _DENSE_CELLS = 2**20
@@ -26,6 +26,8 @@ _routers: WeakKeyDictionary[Any, tuple[list[Tree], list[int], Router]] = WeakKey
 
 def make_router(trees: Sequence[Tree]) -> Router:
     counts = count_categories(trees[0])
+    if any(tree.node_count > tree.capacity for tree in trees):
+        raise ValueError("the tree is damaged: it counts more nodes than it holds")
     states = [tree.__getstate__() for tree in trees]
     return Router(
         [
@@ -52,7 +54,7 @@ def router_of(owner: Any, estimators: Any) -> Router:
     return known[2]
 
 
-def find_leaves(router: Router, X: Any, n_jobs: int | None = None) -> np.ndarray:
+def find_leaves(router: Router, X: Any, n_jobs: int | None = 1) -> np.ndarray:
     """Rows by trees."""
     leaves = np.empty((router.n_trees, X.shape[0]), np.intp).T
     _route(router.apply, router, X, leaves, n_jobs)
@@ -60,7 +62,7 @@ def find_leaves(router: Router, X: Any, n_jobs: int | None = None) -> np.ndarray
 
 
 def add_values(
-    router: Router, X: Any, out: np.ndarray, n_jobs: int | None = None, scale: float = 1.0
+    router: Router, X: Any, out: np.ndarray, n_jobs: int | None = 1, scale: float = 1.0
 ) -> np.ndarray:
     _route(lambda rows, part: router.add_values(rows, part, scale), router, X, out, n_jobs)
     return out
@@ -81,17 +83,19 @@ def _route(
             for first, rows in _dense_blocks(X, start, end):
                 visit(rows, out[first : first + len(rows)])
     else:
-        if not (X.flags.aligned and X.dtype.char in "fd" and X.dtype.byteorder == "="):
+        if not X.flags.aligned or X.dtype.byteorder != "=":
             X = X.astype(np.float64)
 
         def visit_rows(start: int, end: int) -> None:
             visit(X[start:end], out[start:end])
 
-    if len(out) * router.n_trees < _LEAST_SHARED_WALKS or effective_n_jobs(n_jobs) == 1:
+    if len(out) * router.n_trees < _LEAST_SHARED_WALKS:
         visit_rows(0, len(out))
     else:
-        with Team(effective_n_jobs(n_jobs)) as team:
-            team.share(visit_rows, len(out))
+        in_team(
+            threads_for(n_jobs),
+            lambda team: team.share(visit_rows, len(out)) if team else visit_rows(0, len(out)),
+        )
 
 
 def _dense_blocks(X: Any, start: int, end: int) -> Iterator[tuple[int, np.ndarray]]:
@@ -103,48 +107,6 @@ def _dense_blocks(X: Any, start: int, end: int) -> Iterator[tuple[int, np.ndarra
         entries = slice(starts[0], starts[-1])
         cells = np.repeat(np.arange(len(starts) - 1) * X.shape[1], np.diff(starts))
         cells += X.indices[entries]
-        np.add.at(block.ravel(), cells, X.data[entries].astype(np.float64))
+        block.ravel()[cells] = X.data[entries]
         yield first, block[: len(starts) - 1]
         block.ravel()[cells] = 0
-
-
-def trace_paths(tree: Tree, leaves: np.ndarray) -> Any:
-    """A sparse matrix of the nodes on the way to each row's leaf."""
-    cuts = np.flatnonzero(tree.children_left >= 0)
-    parents = np.full(tree.node_count, -1)
-    parents[tree.children_left[cuts]] = parents[tree.children_right[cuts]] = cuts
-    ends = np.cumsum(tree.compute_node_depths()[leaves])
-    indices = np.empty(ends[-1], np.intp)
-    nodes, places = leaves, ends - 1
-    while len(nodes):
-        indices[places] = nodes
-        has_parent = nodes > 0
-        nodes, places = parents[nodes[has_parent]], places[has_parent] - 1
-    paths = (np.ones_like(indices), indices, np.append(0, ends))
-    return as_configured_sparse(csr_array(paths, shape=(len(leaves), tree.node_count)))
-
-
-def sum_partial_dependence(trees: Sequence[Tree], grid: Any, features: Any) -> np.ndarray:
-    """scikit-learn's recursion takes float32, so give it ranks, and thresholds between them."""
-    grid = np.asarray(grid, np.float64)
-    features = np.ascontiguousarray(features, np.intp)
-    counts = count_categories(trees[0])
-    ranks = np.ascontiguousarray(grid, np.float64).copy()
-    distinct = {}
-    for k, feature in enumerate(features):
-        if counts is None or counts[feature] < 0:
-            distinct[feature], order = np.unique(grid[:, k], return_inverse=True)
-            ranks[:, k] = np.where(np.isnan(grid[:, k]), np.nan, order)
-    totals = np.zeros(len(grid))
-    for tree in trees:
-        state = tree.__getstate__()
-        nodes = state["nodes"] = state["nodes"].copy()
-        for feature, values in distinct.items():
-            cuts = nodes["feature"] == feature
-            nodes["threshold"][cuts] = (
-                np.searchsorted(values, nodes["threshold"][cuts], "right") - 0.5
-            )
-        ranked = Tree(*tree_arguments(tree))
-        ranked.__setstate__(state)
-        ranked.compute_partial_dependence(ranks.astype(np.float32), features, totals)
-    return totals

@@ -1,5 +1,6 @@
-"""scikit-learn's input checks without its cast to float32, and the test for when that cast is safe."""
+"""scikit-learn's input checks, without its cast to float32."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,17 @@ from .._inputs import EXACT_INTEGERS, as_list, is_frame, label_column, read_numb
 from .._schema import distinct_floats, rounded_up
 from ._private import take_columns
 
-_FLOATS = (np.float64, np.float32)
-_NEGLIGIBLE_SHARE_OF_SPREAD = 1e-4
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def is_float_matrix(X: Any) -> bool:
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size > 0
+
+
+def _is_plain_target(y: Any, n_rows: int) -> bool:
+    if type(y) is not np.ndarray or y.shape != (n_rows,):
+        return False
+    return y.dtype.kind in "biuU" or y.dtype.kind == "f" and bool(np.isfinite(y).all())
 
 
 def _exact_options(options: dict[str, Any]) -> dict[str, Any]:
@@ -20,17 +30,23 @@ def _exact_options(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"dtype": list(_FLOATS), "ensure_all_finite": False, "order": None}
 
 
-def validate_data(
-    estimator: Any, X: Any = "no_validation", y: Any = "no_validation", **options: Any
-) -> Any:
+def validate_data(estimator: Any, X: Any, y: Any = "no_validation", **options: Any) -> Any:
+    if options.get("skip_check_array"):
+        return validation.validate_data(estimator, X, y, **options)
+    training = not (isinstance(y, str) and y == "no_validation")
+    given = X = _read_sparse(X, training) if issparse(X) else _widen(X)
+    if is_float_matrix(X) and _is_plain_target(y, len(X)):
+        # The full checks take longer than a small fit. With reset=False, names are checked already.
+        if options.get("reset", True):
+            vars(estimator).pop("feature_names_in_", None)
+            estimator.n_features_in_ = X.shape[1]
+        return X, y
     if "validate_separately" in options:
         options["validate_separately"] = tuple(map(_exact_options, options["validate_separately"]))
     checked = validation.validate_data(estimator, X, y, **_exact_options(options))
-    if options.get("skip_check_array"):
-        return checked
-    if isinstance(checked, tuple):
-        return _restore_huge(X, checked[0], training=True), checked[1]
-    return _restore_huge(X, checked, training=False)
+    if training:
+        return _undo_rounding(given, checked[0], training), checked[1]
+    return _undo_rounding(given, checked, training)
 
 
 def check_array(array: Any, **options: Any) -> Any:
@@ -40,109 +56,87 @@ def check_array(array: Any, **options: Any) -> Any:
 EXACT_CHECKS = {"validate_data": validate_data, "check_array": check_array}
 
 
-def _restore_huge(given: Any, floats: Any, training: bool) -> Any:
-    """Convert again the columns in which float64 may have rounded an integer."""
-    if issparse(floats):
-        if given.dtype.kind in "iu":
-            floats = floats.copy()
-            integers = given.asformat(floats.format).data
-            floats.data = distinct_floats("X", integers) if training else rounded_up(integers)
+def _widen(X: Any) -> Any:
+    """Small integers fit float32, which takes half the memory."""
+    if type(X) is np.ndarray and np.can_cast(X.dtype, np.float32):
+        return X.astype(np.float32, copy=False)
+    return X
+
+
+def _read_sparse(X: Any, training: bool) -> Any:
+    """Floats with sound, sorted indices. SciPy trusts indices, and sorts the caller's in place."""
+    X = copy.copy(X)
+    if hasattr(X, "check_format"):
+        X.check_format()
+    if X.ndim != 2:
+        return X
+    X = X.tocsc() if training else X.tocsr()
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    if max(X.nnz, *X.shape) < 2**31:
+        X.indices, X.indptr = (np.asarray(each, np.int32) for each in (X.indices, X.indptr))
+    if X.dtype.kind in "biu":
+        floats = rounded_up(X.data)
+        if training:
+            huge = np.flatnonzero(np.abs(floats) >= EXACT_INTEGERS)
+            for j in np.unique(np.searchsorted(X.indptr, huge, "right") - 1):
+                distinct_floats(f"X column {j}", X.data[X.indptr[j] : X.indptr[j + 1]])
+        X.data = floats
+    return X
+
+
+def _undo_rounding(given: Any, floats: Any, training: bool) -> Any:
+    """Convert again the columns that float64 may have rounded: huge integers and long doubles."""
+    is_array = isinstance(given, np.ndarray)
+    if issparse(floats) or is_array and given.dtype in _FLOATS:
         return floats
-    if getattr(getattr(given, "dtype", None), "kind", "") == "f" and given.itemsize <= 8:
+    if is_array and given.dtype.kind == "f":
+        suspects = np.ones(floats.shape[1], bool)
+    elif max(np.fmax.reduce(floats, None), -np.fmin.reduce(floats, None)) >= EXACT_INTEGERS:
+        suspects = (np.isfinite(floats) & (np.abs(floats) >= EXACT_INTEGERS)).any(axis=0)
+    else:
         return floats
-    if not (
-        np.fmax.reduce(floats, None) >= EXACT_INTEGERS
-        or np.fmin.reduce(floats, None) <= -EXACT_INTEGERS
-    ):
-        return floats
-    table, names = read_table("X", given if is_frame(given) else np.asarray(given, object))
-    floats = floats.astype(np.float64)
-    for j, column in enumerate(as_list(table)):
-        if (np.abs(floats[:, j]) >= EXACT_INTEGERS).any():
-            label = label_column("X", names, j, floats.shape[1])
-            values = read_numbers(label, column)
-            floats[:, j] = distinct_floats(label, values) if training else rounded_up(values)
+    is_typed = is_array or is_frame(given)
+    table, names = read_table("X", given if is_typed else np.asarray(given, object))
+    columns, floats = as_list(table), floats.astype(np.float64)
+    for j in np.flatnonzero(suspects).tolist():
+        label = label_column("X", names, j, len(columns))
+        values = read_numbers(label, columns[j])
+        floats[:, j] = distinct_floats(label, values) if training else rounded_up(values)
     return floats
 
 
-def with_exact_numbers(encoded: np.ndarray, X: Any, is_categorical: np.ndarray, reset: bool) -> Any:
+def with_exact_numbers(
+    encoded: np.ndarray, X: Any, is_categorical: np.ndarray, training: bool
+) -> np.ndarray:
     """Put X's own numeric columns back beside the categories that scikit-learn encoded."""
     exact = encoded.astype(np.float64)
     if not is_categorical.all():
         table = X if hasattr(X, "shape") else np.asarray(X, object)
         numeric = take_columns(table, ~is_categorical, axis=1)
         floats = check_array(numeric, dtype=np.float32)
-        exact[:, ~is_categorical] = _restore_huge(numeric, floats, reset)
+        exact[:, ~is_categorical] = _undo_rounding(numeric, floats, training)
     return exact
 
 
 def as_plain_matrix(estimator: Any, X: Any) -> np.ndarray | None:
     """X as a float matrix if it plainly needs no other check: those take longer than one row."""
     fitted = vars(estimator)
-    names = fitted.get("feature_names_in_")
     if fitted.get("is_categorical_") is not None:
         return None
-    if names is not None:
-        if not hasattr(X, "iloc") or not is_frame(X) or X.columns.tolist() != names.tolist():
+    if (names := fitted.get("feature_names_in_")) is not None:
+        if not hasattr(X, "iloc") or X.ndim != 2 or X.columns.tolist() != names.tolist():
             return None
-        if not all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(X.dtypes)):
+        if not all(isinstance(each, np.dtype) and each.kind in "biuf" for each in X.dtypes.values):
             return None
-        X = _restore_huge(X, X.to_numpy(np.float64), training=False) if len(X) else None
-    if type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size:
-        return X if X.shape[1] == fitted.get("n_features_in_") else None
-    return None
+        X = _undo_rounding(X, X.to_numpy(np.float64), training=False) if len(X) else None
+    return X if is_float_matrix(X) and X.shape[1] == fitted.get("n_features_in_") else None
 
 
-def name_column(estimator: Any, feature: int) -> str:
-    names = getattr(estimator, "feature_names_in_", None)
+def name_column(names: np.ndarray | None, feature: int) -> str:
     return f"column {feature if names is None else repr(names[feature])}"
 
 
-def cast_if_harmless(owner: Any, X: Any, reason: str) -> Any:
-    """X in float32 for scikit-learn's builder, or an error that names a column it would harm."""
-    for j, values in enumerate(_columns_of(X)):
-        if _cast_loses(values):
-            raise ValueError(
-                f"With {reason} scikit-learn must build the tree, and its cast to float32 would"
-                f" lose detail of {name_column(owner, j)}. Rescale or offset that column, or cast"
-                " X to float32 yourself."
-            )
-    return X.astype(np.float32, copy=False)
-
-
-def _columns_of(X: Any) -> Any:
-    if X.dtype == np.float32:
-        return []
-    if not issparse(X):
-        return X.T
-    X = X.tocsc()
-    zeros = np.zeros(1)
-    # Only a column with a value that float32 changes, or might group, needs a closer look.
-    with np.errstate(over="ignore"):
-        suspect = (X.data.astype(np.float32) != X.data) | (X.data % 1 != 0)
-    looks = np.diff(np.append(0, np.cumsum(suspect))[X.indptr]) > 0
-    return (
-        np.append(X.data[start:end], zeros) if look else zeros
-        for start, end, look in zip(X.indptr, X.indptr[1:], looks, strict=False)
-    )
-
-
-def _cast_loses(values: np.ndarray) -> bool:
-    """Whether float32 overflows, or merges values that are whole numbers or not very close."""
-    if len(values) == 1:
-        return False
-    distinct = np.unique(values[values == values])
-    with np.errstate(over="ignore"):
-        short = distinct.astype(np.float32)
-    if np.isinf(short).any():
-        return True
-    merged = short[1:] <= short[:-1] + np.float32(1e-7)
-    if not merged.any():
-        return False
-    if (distinct % 1 == 0).all():
-        return True
-    # A chain of merged values is one value, so its whole width is lost.
-    starts = np.append(True, ~merged)
-    widest = (distinct[np.roll(starts, -1)] - distinct[starts]).max()
-    lower, upper = np.quantile(distinct, [0.25, 0.75])
-    return bool(widest > _NEGLIGIBLE_SHARE_OF_SPREAD * (upper - lower))
+def names_of(estimator: Any) -> np.ndarray | None:
+    return getattr(estimator, "feature_names_in_", None)

@@ -10,9 +10,10 @@ from .._rules import read_monotonic
 from .._targets import RegressionTargetError, read_targets
 from ..binning import bin_edges
 from ._validation import validate_data
+from ._versioning import Versioned
 
 
-class TreeBinner(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Replace each value by the number of its bin, with the edges that `bin_edges` finds.
 
     A column with k edges has bins 0 to k, closed on the right, and missing values get k + 1.

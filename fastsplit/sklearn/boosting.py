@@ -3,21 +3,21 @@
 import warnings
 from collections.abc import Iterator
 from numbers import Integral
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from sklearn import ensemble as stock
 from sklearn.base import is_classifier
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._threads import Team, in_team
-from ._estimator import ExactEstimator, extended_init, refuse_negative_weights
+from ._estimator import ExactEstimator, extended_init, refuse_negative_weights, threads_for
+from ._inspection import sum_partial_dependence
+from ._labels import QUICK_LABELS
 from ._private import BaseGradientBoosting, fit_context, initial_scores, rebind
 from ._progress import progress_bar
-from ._rounds import Rounds
-from ._routing import add_values, find_leaves, make_router, router_of, sum_partial_dependence
+from ._rounds import Patience, Rounds
+from ._routing import add_values, find_leaves, make_router, router_of
 from ._validation import EXACT_CHECKS
 from .convert import warn_of_misrouting
 
@@ -32,49 +32,39 @@ class _ExactBoosting(ExactEstimator):
         return rebind(BaseGradientBoosting.fit, **EXACT_CHECKS)(self, X, y, sample_weight, monitor)
 
     def _fit_stages(
-        self: Any, X: Any, y: Any, scores: Any, weights: Any, random_state: Any, *rest: Any
+        self: Any,
+        X: Any,
+        y: np.ndarray,
+        raw_predictions: np.ndarray,
+        sample_weight: np.ndarray,
+        random_state: np.random.RandomState,
+        X_val: Any,
+        y_val: Any,
+        sample_weight_val: Any,
+        begin_at_stage: int = 0,
+        monitor: Any = None,
     ) -> int:
-        loss, first_round = self._loss, rest[3]
-        scores = np.ascontiguousarray(scores)
+        variables = dict(locals())  # a monitor expects them under scikit-learn's names
+        patience = None if X_val is None else Patience(self, X_val, y_val, sample_weight_val)
 
         def run(team: Team | None) -> int:
-            self._rounds = Rounds(self, X, y, scores, weights, random_state, team)
-            self._loss = self._rounds.loss
-            with progress_bar(self, self.n_estimators, "round", first_round) as bar:
-                loop = rebind(
-                    BaseGradientBoosting._fit_stages,
-                    VerboseReporter=lambda verbose: _reporter(bar),
-                    issparse=lambda _: False,  # spares copies of X that `Rounds` has already
-                )
-                return loop(self, X, y, scores, weights, random_state, *rest)
+            rounds = Rounds(self, X, y, raw_predictions, sample_weight, random_state, team)
+            for i in range(begin_at_stage, self.n_estimators):
+                rounds.fit_round(i)
+                bar.set_postfix(loss=self.train_score_[i], refresh=False)
+                bar.update(1)
+                if monitor is not None:
+                    variables.update(i=i, raw_predictions=rounds.scores, sample_mask=rounds.in_bag)
+                    if monitor(i, self, variables):
+                        return i + 1
+                if patience is not None and patience.has_run_out(i, rounds.loss.scale):
+                    return i + 1
+            return self.n_estimators
 
-        try:
-            n_rounds = in_team(effective_n_jobs(self.n_jobs or 1), run)
-        finally:
-            self._loss = loss
-            vars(self).pop("_rounds", None)
+        with progress_bar(self, self.n_estimators, "round", begin_at_stage) as bar:
+            n_rounds = in_team(threads_for(self._n_jobs), run)
         warn_of_misrouting(self, self.estimators_[:n_rounds].ravel(), X)
         return n_rounds
-
-    def _fit_stage(
-        self: Any,
-        i: int,
-        X: Any,
-        y: Any,
-        scores: Any,
-        weights: Any,
-        in_bag: Any,
-        *_: Any,
-        **__: Any,
-    ) -> np.ndarray:
-        self._rounds.fit_round(i, in_bag)
-        return scores
-
-    def __getstate__(self: Any) -> dict[str, Any]:
-        state = super().__getstate__()
-        if "_rounds" in state:  # a monitor is saving the model in the middle of its fit
-            state["_loss"] = state.pop("_rounds").stock_loss
-        return state
 
     def _raw_predict_init(self: Any, X: Any) -> np.ndarray:
         if isinstance(self.init_, str):
@@ -86,10 +76,10 @@ class _ExactBoosting(ExactEstimator):
 
     def _raw_predict(self: Any, X: Any) -> np.ndarray:
         check_is_fitted(self, "estimators_")
+        if self.estimators_.shape[1] != self.n_trees_per_iteration_:
+            raise ValueError("the trees are for another number of classes")
         router = router_of(self, self.estimators_.flat)
-        return add_values(
-            router, X, self._raw_predict_init(X), self.n_jobs or 1, self.learning_rate
-        )
+        return add_values(router, X, self._raw_predict_init(X), self._n_jobs, self.learning_rate)
 
     def _staged_raw_predict(self: Any, X: Any, check_input: bool = True) -> Iterator[np.ndarray]:
         if check_input:
@@ -97,12 +87,12 @@ class _ExactBoosting(ExactEstimator):
         scores = self._raw_predict_init(X)
         for stage in self.estimators_:
             router = make_router([estimator.tree_ for estimator in stage])
-            yield add_values(router, X, scores, self.n_jobs or 1, self.learning_rate).copy()
+            yield add_values(router, X, scores, self._n_jobs, self.learning_rate).copy()
 
     def apply(self: Any, X: Any) -> np.ndarray:
         """The leaf that each row reaches in each round, and for a classifier in each tree of it."""
         X = self._validate_X_predict(X)
-        leaves = find_leaves(router_of(self, self.estimators_.flat), X, self.n_jobs or 1)
+        leaves = find_leaves(router_of(self, self.estimators_.flat), X, self._n_jobs)
         leaves = leaves.astype(np.float64, order="C")
         return leaves.reshape(-1, *self.estimators_.shape) if is_classifier(self) else leaves
 
@@ -118,14 +108,6 @@ class _ExactBoosting(ExactEstimator):
         return np.array(sums) * self.learning_rate
 
 
-def _reporter(bar: Any) -> SimpleNamespace:
-    def update(index: int, model: Any) -> None:
-        bar.set_postfix(loss=model.train_score_[index], refresh=False)
-        bar.update(1)
-
-    return SimpleNamespace(init=lambda *_: None, update=update)
-
-
 class GradientBoostingClassifier(_ExactBoosting, stock.GradientBoostingClassifier):
     """scikit-learn's `GradientBoostingClassifier`, without the cast to float32, and faster.
 
@@ -137,6 +119,10 @@ class GradientBoostingClassifier(_ExactBoosting, stock.GradientBoostingClassifie
         stock.GradientBoostingClassifier._parameter_constraints | _ADDED_CONSTRAINTS
     )
     __init__ = extended_init(stock.GradientBoostingClassifier, n_jobs=None)
+
+    def _encode_y(self, y: np.ndarray, sample_weight: Any) -> np.ndarray:
+        encode = rebind(stock.GradientBoostingClassifier._encode_y, **QUICK_LABELS)
+        return encode(self, y if y.ndim == 1 else column_or_1d(y, warn=True), sample_weight)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The raw scores: one for each row with two classes, else one for each row and class."""

@@ -1,8 +1,9 @@
 """Exact models beside tools that cast X to float32."""
 
 import copy
+import inspect
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,34 +11,17 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import check_is_fitted
 
 from ._estimator import ExactEstimator
+from ._fallback import as_float32
 from ._routing import find_leaves, make_router
-from ._validation import name_column
+from ._validation import name_column, names_of
 
 _MOST_MISROUTED = 0.01
 _N_ROWS_TRIED = 4000
+_N_SLOTS = 262_139  # a prime
 
 
 class Float32Warning(UserWarning):
     """A tool that casts X to float32, as shap does, would be wrong about this model."""
-
-
-def _features_needing_float64(trees: Sequence[Any]) -> list[int]:
-    """Pruning may have removed some of the cuts that were noted when a tree grew."""
-    return sorted(
-        {
-            feature
-            for tree in trees
-            for feature, thresholds in _noted_cuts(tree).items()
-            if np.isin(tree.tree_.threshold[tree.tree_.feature == feature], thresholds).any()
-        }
-    )
-
-
-def _noted_cuts(tree: Any) -> dict[int, list[float]]:
-    cuts: dict[int, list[float]] = {}
-    for feature, threshold in getattr(tree, "_float64_cuts", ()):
-        cuts.setdefault(feature, []).append(threshold)
-    return cuts
 
 
 def warn_of_misrouting(model: Any, trees: Sequence[Any], X: Any, averaged: bool = False) -> None:
@@ -45,31 +29,60 @@ def warn_of_misrouting(model: Any, trees: Sequence[Any], X: Any, averaged: bool 
     suspects = [tree for tree in trees if getattr(tree, "_float64_cuts", None)]
     if not suspects:
         return
-    rows = np.arange(X.shape[0])
-    if len(rows) > _N_ROWS_TRIED:
-        rows = np.random.default_rng(0).choice(len(rows), _N_ROWS_TRIED, replace=False)
-    sample = X.tocsr()[rows].toarray() if issparse(X) else X[rows]
+    cuts = np.array([cut for tree in suspects for cut in tree._float64_cuts])
+    features = np.unique(cuts[:, 0]).astype(int).tolist()
+    sample = _sample_rows(X)
+    n_rows = len(sample)
+    sample = sample[_may_cross(sample[:, features], cuts[:, 1])]
+    if len(sample) <= _MOST_MISROUTED * n_rows:
+        return
     router = make_router([tree.tree_ for tree in suspects])
     leaves = find_leaves(router, sample)
 
-    def misrouted(features: list[int]) -> float:
+    def misrouted(columns: list[int]) -> float:
         cast = sample.copy()
-        with np.errstate(over="ignore"):
-            cast[:, features] = sample[:, features].astype(np.float32)
+        cast[:, columns] = as_float32(sample[:, columns])
         moved = find_leaves(router, cast) != leaves
-        return moved.sum() / len(trees) / len(rows) if averaged else moved.any(axis=1).mean()
+        return (moved.sum() / len(trees) if averaged else moved.any(axis=1).sum()) / n_rows
 
-    features = sorted({feature for tree in suspects for feature, _ in tree._float64_cuts})
     if (share := misrouted(features)) > _MOST_MISROUTED:
-        worst = max(features[:100], key=lambda feature: misrouted([feature]))
+        most_cut = np.argsort(-np.bincount(cuts[:, 0].astype(int)))[: min(len(features), 20)]
+        worst = max(most_cut.tolist(), key=lambda feature: misrouted([feature]))
         warnings.warn(
-            f"This model cuts {name_column(model, worst)} more finely than float32 can. Its own"
-            f" predictions are exact, but tools that cast X to float32 (shap, ONNX) would send"
-            f" {share:.0%} of the training rows to the wrong leaf. For those, subtract an offset"
-            " from the column before fitting.",
+            f"This model cuts {name_column(names_of(model), worst)} more finely than float32 can."
+            " Its own predictions are exact, but tools that cast X to float32 (shap, ONNX) would"
+            f" send {share:.0%} of the training rows to the wrong leaf. For those, subtract an"
+            " offset from the column before fitting.",
             Float32Warning,
-            stacklevel=5,
+            stacklevel=_level_of_caller(),
         )
+
+
+def _sample_rows(X: Any) -> np.ndarray:
+    n_rows, n_columns = X.shape
+    n_tried = min(_N_ROWS_TRIED, max(500, 2**22 // n_columns))
+    if n_rows > n_tried:
+        rows = np.random.default_rng(0).choice(n_rows, n_tried, replace=False)
+        X = (X.tocsr() if issparse(X) else X)[rows]
+    return X.toarray() if issparse(X) else X
+
+
+def _may_cross(rows: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """The cast carries a value across a threshold only if it makes the two equal."""
+
+    def slots(values: np.ndarray) -> np.ndarray:
+        return np.abs(as_float32(values)).view(np.uint32) % _N_SLOTS
+
+    is_taken = np.zeros(_N_SLOTS, bool)
+    is_taken[slots(thresholds)] = True
+    return is_taken[slots(rows)].any(axis=1)
+
+
+def _level_of_caller() -> int:
+    frame, level = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").startswith(("fastsplit.", "sklearn.")):
+        frame, level = frame.f_back, level + 1
+    return level
 
 
 def to_sklearn(model: Any, *, allow_rounding: bool = False) -> Any:
@@ -83,9 +96,9 @@ def to_sklearn(model: Any, *, allow_rounding: bool = False) -> Any:
             f"to_sklearn takes a fastsplit tree, forest or boosting model, not {type(model)}"
         )
     check_is_fitted(model)
-    trees = np.ravel(_as_objects(model.estimators_)) if hasattr(model, "estimators_") else [model]
-    if not allow_rounding and (features := _features_needing_float64(list(trees))):
-        columns = ", ".join(name_column(model, feature) for feature in features[:10])
+    features = [] if allow_rounding else sorted(set(_features_needing_float64(model)))
+    if features:
+        columns = ", ".join(name_column(names_of(model), feature) for feature in features[:10])
         raise ValueError(
             f"The model has cuts on {columns} that float32 cannot express, so scikit-learn would"
             " predict differently. Offset or rescale before fitting, or pass allow_rounding=True."
@@ -93,8 +106,16 @@ def to_sklearn(model: Any, *, allow_rounding: bool = False) -> Any:
     return copy.deepcopy(_as_stock(model))
 
 
-def _as_objects(estimators: Any) -> np.ndarray:
-    return estimators if isinstance(estimators, np.ndarray) else np.fromiter(estimators, object)
+def _features_needing_float64(model: Any) -> Iterator[int]:
+    members = getattr(model, "estimators_", [])
+    for member in members.flat if isinstance(members, np.ndarray) else members:
+        yield from _features_needing_float64(member)
+    if isinstance(getattr(model, "init_", None), ExactEstimator):
+        yield from _features_needing_float64(model.init_)
+    if noted := getattr(model, "_float64_cuts", None):
+        # Pruning may have removed some since the tree grew.
+        kept = zip(model.tree_.feature.tolist(), model.tree_.threshold.tolist(), strict=True)
+        yield from (feature for feature, _ in set(noted).intersection(kept))
 
 
 def _as_stock(value: Any) -> Any:
@@ -105,9 +126,11 @@ def _as_stock(value: Any) -> Any:
         return np.fromiter(map(_as_stock, value.flat), object).reshape(value.shape)
     if not isinstance(value, ExactEstimator):
         return value
-    namesake = next(base for base in type(value).__mro__ if base.__module__.startswith("sklearn."))
+    namesake: Any = next(
+        base for base in type(value).__mro__ if base.__module__.startswith("sklearn.")
+    )
     stock = object.__new__(namesake)
-    added = set(value._get_param_names()) - set(namesake._get_param_names())  # type: ignore[attr-defined]
+    added = set(value._get_param_names()) - set(namesake._get_param_names())
     for name, attribute in vars(value).items():
         if name not in added and name != "_float64_cuts":
             setattr(stock, name, _as_stock(attribute))

@@ -4,19 +4,18 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
-from scipy.sparse import issparse
 from sklearn import tree as stock
-from sklearn.utils import assert_all_finite
 
-from .._kernel.finish import follow_float32_cast
 from .._rules import TIE_RULES
 from .._threads import Team, in_team
-from ._building import Blueprint, rank_columns, unsupported, unsupported_weights
-from ._estimator import ExactEstimator, extended_init
+from ._building import Blueprint, rank_columns, unsupported
+from ._estimator import ExactEstimator, check_weights, extended_init, threads_for
+from ._fallback import build_with_sklearn, cast_if_harmless
+from ._inspection import check_links, sum_partial_dependence, trace_paths
+from ._labels import QUICK_LABELS
 from ._private import Request, StrOptions, fit_context, fit_tree_with
-from ._routing import find_leaves, router_of, sum_partial_dependence, trace_paths
-from ._validation import EXACT_CHECKS, cast_if_harmless
+from ._routing import find_leaves, router_of
+from ._validation import EXACT_CHECKS, is_float_matrix, names_of
 from .convert import warn_of_misrouting
 
 _ADDED_CONSTRAINTS = {"tie_break": [StrOptions(set(TIE_RULES))], "n_jobs": [Integral, None]}
@@ -28,22 +27,30 @@ class _ExactTree(ExactEstimator):
         """Grow the tree. X keeps its precision, and may hold NaN and infinities."""
         return self._fit(X, y, sample_weight, check_input)
 
-    def _fit(self: Any, *arguments: Any, **options: Any) -> Any:
-        checked = []
+    def _fit(
+        self: Any, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True, **rest: Any
+    ) -> Any:
+        grown_on = []
 
         def build(request: Request) -> None:
-            if weight_fault := unsupported_weights(request.sample_weight):
-                raise ValueError(f"sample_weight and class_weight must not give {weight_fault}")
+            check_weights(request.sample_weight)
             if reason := unsupported(request):
-                build_with_sklearn(request, cast_if_harmless(self, request.X, reason))
+                build_with_sklearn(request, cast_if_harmless(request.X, names_of(self), reason))
             else:
-                in_team(effective_n_jobs(self.n_jobs or 1), lambda team: _build(request, team))
-                checked.append(request.X)
+                in_team(threads_for(self._n_jobs), lambda team: _build(request, team))
+                grown_on.append(request.X)
 
-        fit_tree_with(build, self, **EXACT_CHECKS)(*arguments, **options)
-        if checked:
-            warn_of_misrouting(self, [self], checked[0])
+        fit = fit_tree_with(build, self, **EXACT_CHECKS, **QUICK_LABELS)
+        fit(X, y, sample_weight, check_input or not is_float_matrix(X), **rest)
+        if grown_on:  # only now is the tree pruned
+            warn_of_misrouting(self, [self], grown_on[0])
         return self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # A fit that failed may have left an empty tree.
+        if "tree_" in state and state["tree_"].node_count:
+            check_links(state["tree_"])
 
     def _compute_missing_values_in_feature_mask(self, X: Any, estimator_name: Any = None) -> None:
         """The kernel finds missing values itself, and takes infinities."""
@@ -52,8 +59,9 @@ class _ExactTree(ExactEstimator):
         """The index of the leaf that each row reaches."""
         X = self._validate_X_predict(X, check_input)
         if self.splitter == "random" and getattr(self, "is_categorical_", None) is not None:
+            check_links(self.tree_)
             return self.tree_.apply(X.astype(np.float32))  # its subsets are hashes
-        return find_leaves(router_of(self, [self]), X, self.n_jobs or 1)[:, 0]
+        return find_leaves(router_of(self, [self]), X, self._n_jobs)[:, 0]
 
     def decision_path(self: Any, X: Any, check_input: bool = True) -> Any:
         """A sparse matrix, rows by nodes, of the nodes that each row passes."""
@@ -69,20 +77,6 @@ def _build(request: Request, team: Team | None) -> None:
     blueprint = Blueprint(request, rank_columns(request.X, request.tree, team), exact=True)
     targets = blueprint.targets.weighted(request.sample_weight)
     blueprint.build(request.estimator, targets, request.random_state, team)
-
-
-def build_with_sklearn(request: Request, X: Any) -> None:
-    """`X` is the request's, in float32."""
-    assert_all_finite(X, allow_nan=not issparse(X), input_name="X")
-    assert_all_finite(request.y, input_name="y")
-    has_missing = None if issparse(X) else np.isnan(X).any(axis=0)
-    request._replace(X=X, missing_mask=has_missing).build_with_sklearn()
-    # The builder saw float32, so float64 rows must go where their rounding would.
-    if request.X.dtype != np.float32:
-        thresholds = request.tree.threshold
-        follow_float32_cast(thresholds)
-        thresholds[request.tree.children_left < 0] = -2
-    request.estimator._float64_cuts = []
 
 
 class DecisionTreeClassifier(_ExactTree, stock.DecisionTreeClassifier):

@@ -1,0 +1,89 @@
+"""Leave a tree to scikit-learn's builder, if its cast to float32 loses nothing that matters."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils import assert_all_finite
+
+from .._kernel.finish import follow_float32_cast
+from ._private import Request
+from ._validation import name_column
+
+_GROUPING = np.float32(1e-7)  # scikit-learn takes values this close for one
+_NEGLIGIBLE_SHARE_OF_SPREAD = 1e-4
+
+
+def cast_if_harmless(X: Any, names: np.ndarray | None, reason: str) -> Any:
+    """X in float32, or an error that names a column which that would harm."""
+    for j, values in _suspect_columns(X):
+        if _cast_loses(values):
+            raise ValueError(
+                f"With {reason} scikit-learn must build the tree, and its cast to float32 would"
+                f" lose detail of {name_column(names, j)}. Rescale or offset that column, or cast"
+                " X to float32 yourself."
+            )
+    X = X.astype(np.float32, copy=False)
+    assert_all_finite(X, allow_nan=not issparse(X), input_name="X")
+    return X
+
+
+def build_with_sklearn(request: Request, X: Any) -> None:
+    """`X` is the request's, from `cast_if_harmless`."""
+    assert_all_finite(request.y, input_name="y")
+    has_missing = None if issparse(X) else np.isnan(X).any(axis=0)
+    request._replace(X=X, missing_mask=has_missing).build_with_sklearn()
+    # The builder saw float32, so float64 rows must go where their rounding would.
+    thresholds = request.tree.threshold
+    follow_float32_cast(thresholds)
+    thresholds[request.tree.children_left < 0] = -2
+    request.estimator._float64_cuts = []
+
+
+def _suspect_columns(X: Any) -> Iterator[tuple[int, np.ndarray]]:
+    if X.dtype == np.float32:
+        return
+    if not issparse(X):
+        yield from enumerate(X.T)
+        return
+    if ((X.data == np.rint(X.data)) & (np.abs(X.data) <= 2**24)).all():
+        return
+    # There may be millions of columns, so find those with close values in one sort. Equal ones
+    # are not close, and neighbours in different columns only cost a needless look.
+    columns = np.repeat(np.arange(X.shape[1]), np.diff(X.indptr))
+    order = np.argsort(X.data)
+    values = X.data[order[np.argsort(columns[order], kind="stable")]]
+    short = as_float32(values)
+    is_suspect = np.isinf(short) | (np.abs(short) <= _GROUPING) & (values != 0)
+    is_suspect[1:] |= _merges(short) & (values[1:] > values[:-1])
+    for j in np.unique(columns[is_suspect]).tolist():
+        stored = values[X.indptr[j] : X.indptr[j + 1]]
+        yield j, np.append(stored, 0.0) if len(stored) < X.shape[0] else stored
+
+
+def as_float32(values: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
+
+
+def _merges(ascending: np.ndarray) -> np.ndarray:
+    return ascending[1:] <= ascending[:-1] + _GROUPING
+
+
+def _cast_loses(values: np.ndarray) -> bool:
+    """Whether float32 overflows, or merges values that are whole numbers or not very close."""
+    distinct = np.unique(values[values == values])
+    short = as_float32(distinct)
+    if np.isinf(short).any():
+        return True
+    merged = _merges(short)
+    if not merged.any():
+        return False
+    if (distinct == np.rint(distinct)).all():
+        return True
+    # A chain of merged values is one value, so its whole width is lost.
+    starts = np.append(True, ~merged)
+    widest = (distinct[np.roll(starts, -1)] - distinct[starts]).max()
+    lower, upper = np.quantile(distinct, [0.25, 0.75])
+    return bool(widest > _NEGLIGIBLE_SHARE_OF_SPREAD * (upper - lower))
