@@ -22,6 +22,7 @@ from ._validation import EXACT_CHECKS
 from .convert import warn_of_misrouting
 
 _ADDED_CONSTRAINTS = {"n_jobs": [Integral, None]}
+_encode_y = rebind(stock.GradientBoostingClassifier._encode_y, **QUICK_LABELS)
 
 
 class _ExactBoosting(ExactEstimator):
@@ -121,8 +122,7 @@ class GradientBoostingClassifier(_ExactBoosting, stock.GradientBoostingClassifie
     __init__ = extended_init(stock.GradientBoostingClassifier, n_jobs=None)
 
     def _encode_y(self, y: np.ndarray, sample_weight: Any) -> np.ndarray:
-        encode = rebind(stock.GradientBoostingClassifier._encode_y, **QUICK_LABELS)
-        return encode(self, y if y.ndim == 1 else column_or_1d(y, warn=True), sample_weight)
+        return _encode_y(self, y if y.ndim == 1 else column_or_1d(y, warn=True), sample_weight)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The raw scores: one for each row with two classes, else one for each row and class."""

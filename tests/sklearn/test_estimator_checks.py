@@ -78,7 +78,7 @@ assert all(vars(o)[name] is value for o, old in zip(owners, before) for name, va
 @every_estimator
 def test_grid_search_over_a_pipeline(kind):
     X = table(kind)[0]
-    y = np.abs(X[:, 0]) < 17  # takes two cuts
+    y = (X[:, 0] > -10) ^ (X[:, 1] > -10)  # no sum of stumps fits it
     grid = {f"{kind.__name__.lower()}__max_depth": [1, 4]}
     search = GridSearchCV(
         make_pipeline(StandardScaler(), make(kind, max_features=None)), grid, cv=2
