@@ -42,7 +42,7 @@ def _describe_cut(tree: "Tree", node: int) -> tuple[str, str]:
     if threshold == np.inf:
         return f"{name} is not missing", f"{name} is missing"
     if feature in schema.time_dtypes and abs(threshold) < 2.0**63:
-        text = str(np.int64(threshold // 1).astype(schema.time_dtypes[feature]))
+        text = number(np.int64(threshold // 1).astype(schema.time_dtypes[feature]))
     else:
         text = number(threshold)
     return (

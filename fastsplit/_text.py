@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+import numpy as np
+
 _MOST_CATEGORIES_SHOWN = 20
 
 
@@ -12,6 +14,8 @@ def feature_label(feature: int, name: Hashable | None) -> str:
 
 def number(value: Any, lower: Any = None, upper: Any = None) -> str:
     """A threshold without rounding noise, but with the digits that keep it between its values."""
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, unit="auto"))
     if not isinstance(value, float):
         return str(value)
     short = f"{value:.15g}"

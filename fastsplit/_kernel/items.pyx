@@ -256,7 +256,7 @@ cdef int load_node(State s) except -1 nogil:
     cdef double* weights
     cdef double* targets
     cdef Item* items
-    cdef Item total = Item(0, 0)
+    cdef int64_t total_weight = 0, total_amount = 0
     if s.frame.accumulator == MEANS:
         targets = <double*>reserve(&s.scratch[<int>TARGETS], 8 * size)
         for i in range(s.n):
@@ -269,9 +269,9 @@ cdef int load_node(State s) except -1 nogil:
         load_items(s, s.node_rows, s.n, items)
         if s.frame.accumulator == PAIR:
             for i in range(s.n):
-                total.weight += items[i].weight
-                total.amount += items[i].amount
-            set_total(s, total)
+                total_weight += items[i].weight
+                total_amount += items[i].amount
+            set_total(s, Item(total_weight, total_amount))
     if s.frame.accumulator != PAIR and s.frame.accumulator != COUNTS:
         weights = <double*>reserve(&s.scratch[<int>WEIGHTS], 8 * s.n)
         for i in range(s.n):
