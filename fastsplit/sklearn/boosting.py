@@ -48,7 +48,7 @@ class _ExactBoosting(ExactEstimator):
         variables = dict(locals())  # a monitor expects them under scikit-learn's names
         patience = None if X_val is None else Patience(self, X_val, y_val, sample_weight_val)
 
-        def run(team: Team | None) -> int:
+        def run(team: Team | None, bar: Any) -> int:
             rounds = Rounds(self, X, y, raw_predictions, sample_weight, random_state, team)
             for i in range(begin_at_stage, self.n_estimators):
                 rounds.fit_round(i)
@@ -63,7 +63,7 @@ class _ExactBoosting(ExactEstimator):
             return self.n_estimators
 
         with progress_bar(self, self.n_estimators, "round", begin_at_stage) as bar:
-            n_rounds = in_team(threads_for(self._n_jobs), run)
+            n_rounds = in_team(threads_for(self._n_jobs), lambda team: run(team, bar))
         warn_of_misrouting(self, self.estimators_[:n_rounds].ravel(), X)
         return n_rounds
 
