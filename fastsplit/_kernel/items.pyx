@@ -269,9 +269,10 @@ cdef int load_node(State s) except -1 nogil:
         load_items(s, s.node_rows, s.n, items)
         if s.frame.accumulator == PAIR:
             for i in range(s.n):
-                total_weight += items[i].weight
                 total_amount += items[i].amount
-            set_total(s, Item(total_weight, total_amount))
+            for i in range(0 if s.data.weights == NULL else s.n):
+                total_weight += items[i].weight
+            set_total(s, Item(total_weight or s.n, total_amount))
     if s.frame.accumulator != PAIR and s.frame.accumulator != COUNTS:
         weights = <double*>reserve(&s.scratch[<int>WEIGHTS], 8 * s.n)
         for i in range(s.n):

@@ -5,15 +5,19 @@ from libc.string cimport memcpy, memset
 from .common cimport bit_length, rank_of, vectorised
 
 cdef enum:
-    SMALL_BITS = 6
+    LANES = 32
+    SMALL_BITS = 7
     SMALL = 1 << SMALL_BITS
     MOST_DIGIT_BITS = 11
 
 
 cdef void sort_keys(uint64_t* keys, uint64_t* spare, Py_ssize_t n) noexcept nogil:
-    """Sort stably by rank. `spare` is scratch of the same size."""
+    """Sort by rank, then slot. Slots must be ascending. `spare` is scratch of the same size."""
     cdef uint32_t low = ~(<uint32_t>0), high = 0
     cdef Py_ssize_t i
+    if n <= 4:
+        sort_four(keys, n)
+        return
     for i in range(n):
         low = min(low, rank_of(keys[i]))
         high = max(high, rank_of(keys[i]))
@@ -25,11 +29,28 @@ cdef void sort_keys(uint64_t* keys, uint64_t* spare, Py_ssize_t n) noexcept nogi
         sort_by_digits(keys, spare, n, low, bit_length(high - low))
 
 
+cdef inline void order(uint64_t* keys, int first, int second) noexcept nogil:
+    keys[first], keys[second] = min(keys[first], keys[second]), max(keys[first], keys[second])
+
+
+cdef inline void sort_four(uint64_t* keys, Py_ssize_t n) noexcept nogil:
+    if n >= 2:
+        order(keys, 0, 1)
+    if n == 3:
+        order(keys, 1, 2)
+        order(keys, 0, 1)
+    elif n == 4:
+        order(keys, 2, 3)
+        order(keys, 0, 2)
+        order(keys, 1, 3)
+        order(keys, 1, 2)
+
+
 cdef vectorised sort_by_counting_smaller(
     uint64_t* keys, uint64_t* spare, Py_ssize_t n, uint32_t low
 ) noexcept nogil:
     cdef int32_t short_keys[SMALL]
-    cdef int32_t place[8]
+    cdef int32_t place[LANES]
     cdef Py_ssize_t i, j, first = 0
     for i in range(SMALL):
         short_keys[i] = 0
@@ -37,14 +58,14 @@ cdef vectorised sort_by_counting_smaller(
         spare[i] = keys[i]
         short_keys[i] = (rank_of(keys[i]) - low) << SMALL_BITS | i
     while first < n:
-        for j in range(8):
+        for j in range(LANES):
             place[j] = 0
         for i in range(n):
-            for j in range(8):
+            for j in range(LANES):
                 place[j] += short_keys[i] < short_keys[first + j]
-        for j in range(min(8, n - first)):
+        for j in range(min(LANES, n - first)):
             keys[place[j]] = spare[first + j]
-        first += 8
+        first += LANES
 
 
 cdef void sort_by_digits(
