@@ -49,11 +49,11 @@ cdef inline void sort_four(uint64_t* keys, Py_ssize_t n) noexcept nogil:
 cdef vectorised sort_by_counting_smaller(
     uint64_t* keys, uint64_t* spare, Py_ssize_t n, uint32_t low
 ) noexcept nogil:
-    cdef int32_t short_keys[SMALL]
+    cdef int32_t short_keys[SMALL + LANES]
     cdef int32_t place[LANES]
     cdef Py_ssize_t i, j, first = 0
-    for i in range(SMALL):
-        short_keys[i] = 0
+    for i in range(LANES):
+        short_keys[n + i] = 0
     for i in range(n):
         spare[i] = keys[i]
         short_keys[i] = (rank_of(keys[i]) - low) << SMALL_BITS | i
