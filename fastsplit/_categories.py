@@ -1,20 +1,22 @@
 """Which columns are categorical, and their values as codes."""
 
 import math
+from datetime import date, timedelta
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from ._inputs import Names, factorize, is_frame
+from ._inputs import Names, factorize, is_frame, read_numbers
 from ._targets import ABSOLUTE_ERROR, Targets
 
 
-def find_categorical(option: Any, data: Any, names: Names, n_columns: int) -> list[int]:
+def find_categorical(option: Any, data: Any, names: Names, columns: list[np.ndarray]) -> list[int]:
     """`option` holds indices, names or a mask, or is "from_dtype"."""
+    n_columns = len(columns)
     if isinstance(option, str) and option == "from_dtype":
         dtypes = list(data.dtypes) if is_frame(data) else [getattr(data, "dtype", "")] * n_columns
-        return [j for j, dtype in enumerate(dtypes) if _holds_categories(dtype)]
+        return [j for j, dtype in enumerate(dtypes) if _holds_categories(dtype, columns[j])]
     if isinstance(option, str) or not hasattr(option, "__len__"):
         raise TypeError(
             "categorical_features must be a list of column indices or names, a boolean mask or"
@@ -28,9 +30,14 @@ def find_categorical(option: Any, data: Any, names: Names, n_columns: int) -> li
     return sorted({_find_column(entry, names, n_columns) for entry in entries})
 
 
-def _holds_categories(dtype: Any) -> bool:
-    words = ("categor", "enum", "str", "object", "dictionary", "large_string")
-    return getattr(dtype, "kind", "?") in "UST" or str(dtype).lower().startswith(words)
+def _holds_categories(dtype: Any, column: np.ndarray) -> bool:
+    if str(dtype).lower().startswith(("categor", "enum", "dictionary", "str", "large_string")):
+        return True
+    return column.dtype.kind in "UST" or column.dtype == object and any(map(_is_text, column))
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str | bytes)
 
 
 def _find_column(entry: Any, names: Names, n_columns: int) -> int:
@@ -52,12 +59,33 @@ def check_orderable(targets: Targets) -> None:
         raise ValueError("categorical_features cannot be used with more than two classes in y")
 
 
-def codes_in(label: str, column: np.ndarray, categories: np.ndarray) -> np.ndarray:
-    """Each row's index among known categories, as a float; NaN if missing or unseen."""
+def codes_in(
+    label: str, column: np.ndarray, categories: np.ndarray, are_all: bool = False
+) -> np.ndarray:
+    """Each row's index among known categories, as a float; NaN if missing or unseen.
+
+    If those `are_all` that were seen, text in place of numbers or the reverse is refused.
+    """
     distinct, codes = factorize(label, column)
-    known = {category: code for code, category in enumerate(plain(categories))}
-    recode = np.array([known.get(value, math.nan) for value in plain(distinct)] + [math.nan])
-    return recode[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+    texts = [set(map(_is_text, values)) for values in (distinct, categories)]
+    if are_all and texts in ([{True}, {False}], [{False}, {True}]):
+        raise TypeError(
+            f"{label} holds {plain(distinct)[0]!r}, but its categories were like"
+            f" {plain(categories)[0]!r}"
+        )
+    known = {_key(category): code for code, category in enumerate(plain(categories))}
+    recode = [known.get(_key(value), math.nan) for value in plain(distinct)]
+    return np.array([*recode, math.nan])[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+
+
+def _key(category: Any) -> Any:
+    """The same for a time whichever library and unit it came in."""
+    if not isinstance(category, date | timedelta | np.datetime64 | np.timedelta64):
+        return category
+    time = read_numbers("a category", np.fromiter([category], object))[0]
+    seconds = time.astype(f"{time.dtype.kind}8[s]")
+    nanoseconds = (time - seconds).astype("m8[ns]")
+    return time.dtype.kind, int(seconds.astype(np.int64)), int(nanoseconds.astype(np.int64))
 
 
 def plain(values: np.ndarray) -> list[Any]:

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ._kernel import repeats
 from ._kernel.grow import Grower
 from ._kernel.table import Table
+from ._repeats import Distinct, find_distinct
 from ._rules import TIE_RULES, Rules
 from ._targets import Targets
 from ._threads import Team
@@ -31,6 +33,9 @@ def grow(
     leaves: np.ndarray | None = None,
 ) -> Grown:
     """If given, `leaves` (int32) receives the leaf of each row that has weight."""
+    distinct = None if leaves is not None else find_distinct(table, targets, rules)
+    if distinct is not None:
+        return _grow_on(distinct, targets, rules, team)
     grower = Grower(table, targets, rules, team)
     # Random draws carry over from node to node, and so tie the subtrees to one order.
     draws = rules.tie_rule == TIE_RULES["random"] or rules.max_features < table.n_columns
@@ -60,6 +65,16 @@ def grow(
         # Best-first growth searches some nodes that it never splits.
         is_split = grown.nodes["left_child"][grown.exceptions >> 32] >= 0
         grown = grown._replace(exceptions=np.sort(grown.exceptions[is_split]))
+    return grown
+
+
+def _grow_on(distinct: Distinct, targets: Targets, rules: Rules, team: Team | None) -> Grown:
+    n_groups = distinct.table.n_rows
+    weights, n_rows = repeats.total_groups(distinct.group_of_row, n_groups, targets.weights)
+    leaves = np.zeros(n_groups, np.int32)
+    merged = targets._replace(labels=distinct.labels, weights=weights)
+    grown = grow(distinct.table, merged, rules, team, leaves)
+    repeats.recount(grown.nodes, np.bincount(leaves, n_rows, len(grown.nodes)))
     return grown
 
 

@@ -52,7 +52,10 @@ def read_table(name: str, data: Any) -> tuple[Columns, Names]:
         if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):
             table: Columns = data.to_numpy()
         else:
-            table = [read_array(name, column) for column in frame_columns(data)]
+            table = [
+                read_column(label_column(name, names, j, 0), column)
+                for j, column in enumerate(frame_columns(data))
+            ]
         n_columns = data.shape[1]
     else:
         table = read_array(name, data)
@@ -65,6 +68,13 @@ def read_table(name: str, data: Any) -> tuple[Columns, Names]:
     if n_columns == 0:
         raise ValueError(f"{name} has no columns")
     return table, names
+
+
+def read_column(label: str, data: Any) -> np.ndarray:
+    column = read_array(label, data)
+    if column.ndim != 1:
+        raise TypeError(f"{label} must hold one value in each row, not a list or a struct")
+    return column
 
 
 def as_list(table: Columns) -> list[np.ndarray]:
@@ -93,7 +103,8 @@ def read_array(name: str, data: Any) -> np.ndarray:
     # NumPy turns a mix into text or floats, which can hide a NaN or merge large integers.
     is_mixed_text = dtype is None and array.dtype.kind in "US"
     if is_mixed_text or "float" not in str(dtype).lower() and _holds_huge_floats(array):
-        return np.array(data.to_list() if hasattr(data, "to_list") else data, dtype=object)
+        to_list = getattr(data, "to_list", None) or getattr(data, "to_pylist", None)
+        return np.array(to_list() if to_list else data, dtype=object)
     return array
 
 
@@ -130,7 +141,7 @@ def read_numbers(label: str, array: np.ndarray) -> np.ndarray:
     types = {type(value) for value in values if value == value}
     for times, unit in ((datetime.date, np.datetime64), (datetime.timedelta, np.timedelta64)):
         if types and all(issubclass(each, times | unit) for each in types):
-            return np.array([_read_time(value, unit) for value in values])
+            return _in_one_unit(label, [_read_time(value, unit) for value in values])
     for each in types:
         if not issubclass(each, Real | Decimal | np.bool_) or each is np.timedelta64:
             example = next(value for value in values if type(value) is each)
@@ -149,10 +160,10 @@ def read_numbers(label: str, array: np.ndarray) -> np.ndarray:
 
 
 def _not_numeric(label: str, held: object) -> TypeError:
-    advice = " For subset splits of a table, see categorical_features." * label.startswith(
-        ("x", "X")
-    )
-    return TypeError(f"{label} must hold real numbers or times, not {held}.{advice}")
+    message = f"{label} must hold real numbers or times, not {held}."
+    if label[0] in "xX":
+        message += " best_split and grow_tree split categories if given categorical_features."
+    return TypeError(message)
 
 
 def _read_time(value: Any, unit: Any) -> Any:
@@ -163,6 +174,32 @@ def _read_time(value: Any, unit: Any) -> Any:
     if getattr(value, "tzinfo", None) is not None:
         value = value.astimezone(datetime.UTC).replace(tzinfo=None)
     return unit(value)
+
+
+def _in_one_unit(label: str, times: list[Any]) -> np.ndarray:
+    units = {time.dtype for time in times}
+    if len(units) > 1:
+        # NumPy takes the finest unit, and a distant date overflows that.
+        finest = np.result_type(*units)
+        for unit in units:
+            alike = np.array([time for time in times if time.dtype == unit])
+            if (np.abs(ticks(alike, finest)) >= 2.0**63).any():
+                raise ValueError(f"{label} mixes units of time, and {finest} cannot hold them all")
+    return np.array(times)
+
+
+def tick_of(dtype: Any) -> np.timedelta64:
+    """The duration that one step of a time type stands for."""
+    unit, count = np.datetime_data(np.dtype(dtype))
+    return np.ones(1, f"m8[{count}{unit}]")[0]
+
+
+def ticks(times: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Times as floats in a finer unit, where they cannot overflow. NaT gives NaN."""
+    if np.datetime_data(times.dtype)[0] in "YM" and np.datetime_data(dtype)[0] not in "YM":
+        times = times.astype("M8[D]")
+    counts = np.where(times == times, times.astype(np.int64), np.nan)
+    return counts * (tick_of(times.dtype) / tick_of(dtype))
 
 
 def read_floats(name: str, array: np.ndarray) -> np.ndarray:
@@ -181,8 +218,9 @@ def factorize(label: str, array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct values, and each row's index among them as a float; NaN if missing."""
     if array.dtype.kind not in "OUST":
         present = array == array
-        distinct = np.unique(array[present])
-        return distinct, np.where(present, np.searchsorted(distinct, array), np.nan)
+        codes = np.full(len(array), np.nan)
+        distinct, codes[present] = np.unique(array[present], return_inverse=True)
+        return distinct, codes
     # Hashing beats NumPy's sort of text several times over, and needs no order among the values.
     values = array.tolist()
     try:

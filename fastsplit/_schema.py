@@ -16,6 +16,8 @@ from ._inputs import (
     label_column,
     read_numbers,
     read_table,
+    tick_of,
+    ticks,
 )
 
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
@@ -38,7 +40,10 @@ class Schema:
         if is_frame(X) and self.names is not None and names != self.names:
             raise ValueError(_describe_mismatch(names or [], self.names))
         if n_features != self.n_features:
-            raise ValueError(f"X has {n_features} columns, but the tree has {self.n_features}")
+            advice = ". Pass a single row as [row]" * (n_features == 1)
+            raise ValueError(
+                f"X has {n_features} columns, but the tree has {self.n_features}{advice}"
+            )
         if _is_float_matrix(table) and not self.categories and not self.time_dtypes:
             return np.asarray(table)
         columns = as_list(table)
@@ -49,7 +54,7 @@ class Schema:
 
     def _new_column(self, j: int, column: np.ndarray) -> np.ndarray:
         if j in self.categories:
-            return codes_in(self.label(j), column, self.categories[j])
+            return codes_in(self.label(j), column, self.categories[j], are_all=True)
         values = read_numbers(self.label(j), column)
         trained = np.dtype(self.time_dtypes.get(j, float))
         if trained.kind == "f" and values.dtype.kind not in "mM":
@@ -68,7 +73,7 @@ def learn_schema(X: Any, categorical_features: Any) -> tuple[Schema, Columns]:
     schema = Schema(len(table) if isinstance(table, list) else table.shape[1], names)
     categorical = set()
     if categorical_features is not None:
-        categorical = set(find_categorical(categorical_features, X, names, schema.n_features))
+        categorical = set(find_categorical(categorical_features, X, names, as_list(table)))
     if not categorical and isinstance(table, np.ndarray):
         if _is_float_matrix(table):
             return schema, table
@@ -96,7 +101,7 @@ def _is_float_matrix(table: Columns) -> bool:
 
 
 def _fits_float64(values: np.ndarray) -> bool:
-    if values.dtype.kind in "iu" and values.dtype.itemsize == 8:
+    if values.dtype.kind in "iu" and values.dtype.itemsize == 8 and values.size:
         return max(-int(values.min()), int(values.max())) <= EXACT_INTEGERS
     return values.dtype.kind in "fiub" and values.dtype.itemsize <= 8
 
@@ -132,7 +137,7 @@ def distinct_floats(label: str, values: np.ndarray) -> np.ndarray:
         distinct = np.sort(values[values == values])
         differ = distinct[1:] != distinct[:-1]
         nearest = distinct.astype(np.int64) if distinct.dtype.kind in "mM" else distinct
-        for merged in (rounded_up(distinct) if len(distinct) else distinct, nearest):
+        for merged in (rounded_up(distinct), nearest):
             if merged.dtype.kind == "O" or merged.dtype.itemsize > 8:
                 continue
             merged = merged.astype(np.float64)
@@ -146,16 +151,15 @@ def distinct_floats(label: str, values: np.ndarray) -> np.ndarray:
     return floats
 
 
-def tick_of(dtype: Any) -> np.timedelta64:
-    """The duration that one step of a time type stands for."""
-    unit, count = np.datetime_data(np.dtype(dtype))
-    return np.ones(1, f"m8[{count}{unit}]")[0]
-
-
 def _in_units_of(dtype: np.dtype, times: np.ndarray) -> np.ndarray:
-    whole = times.astype(dtype)
+    if times.dtype == dtype:
+        return rounded_up(times)
     if np.can_cast(times.dtype, dtype):
-        return rounded_up(whole)
+        floats = ticks(times, dtype)
+        fits = np.abs(floats) < 0.99 * 2.0**63
+        floats[fits] = rounded_up(times[fits].astype(dtype))
+        return floats
+    whole = times.astype(dtype)
     start = whole.astype(times.dtype)
     end = (whole + tick_of(dtype)).astype(times.dtype)
     with np.errstate(invalid="ignore"):

@@ -59,7 +59,7 @@ class Problem:
         self._values = columns = as_list(self._values)
         categorical = set()
         if categorical_features is not None:
-            categorical = set(find_categorical(categorical_features, x, self.names, len(columns)))
+            categorical = set(find_categorical(categorical_features, x, self.names, columns))
         if categorical:
             check_orderable(self.targets)
         self._source = []

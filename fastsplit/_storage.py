@@ -88,6 +88,7 @@ def _unpack(state: dict[str, Any]) -> Parts:
         for k, labels in enumerate(classes):
             _require(isinstance(labels, np.ndarray) and labels.ndim == 1, "classes")
             _require(values[:, k].argmax(axis=1).max() < len(labels), "classes")
+        _require(values.min() >= 0 and values.max() <= 1 + 1e-9, "value")
         _require(max(map(len, classes)) == values.shape[2], "classes")
 
     exceptions = _array(state, "category_exceptions", np.int64, 1)
@@ -121,4 +122,7 @@ def _check_links(nodes: np.ndarray, n_features: int) -> None:
     children = np.sort(np.append(cuts["left_child"], cuts["right_child"]))
     _require(np.array_equal(children, np.arange(1, len(nodes))), "children")
     _require(((cuts["feature"] >= 0) & (cuts["feature"] < n_features)).all(), "feature")
+    sizes = nodes["n_node_samples"]
+    parts = sizes[cuts["left_child"]] + sizes[cuts["right_child"]]
+    _require(sizes.min() > 0 and (parts == cuts["n_node_samples"]).all(), "n_node_samples")
     _require((nodes["missing_go_to_left"] <= 1).all(), "missing_go_to_left")

@@ -6,7 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._columns import rankable
-from ._inputs import as_list, factorize, read_array, read_floats, read_numbers, read_table
+from ._inputs import (
+    EXACT_INTEGERS,
+    as_list,
+    factorize,
+    read_array,
+    read_floats,
+    read_numbers,
+    read_table,
+)
 from ._kernel.table import Table
 from ._rules import choose
 
@@ -36,6 +44,7 @@ class Targets(NamedTuple):
     whole_weights: bool = True
     weight_exponent: int = 0  # the caller's weights are `weights` times two to this power
     columns: list[np.ndarray] | None = None  # y as given, for classes
+    offset: int = 0  # taken off `values`
 
     @property
     def n_outputs(self) -> int:
@@ -77,24 +86,33 @@ def read_targets(y: Any, criterion: str | None, sample_weight: Any, n_rows: int)
     if code <= ENTROPY:
         targets = class_targets(code, columns, criterion is None)
     else:
-        floats = [read_floats("y", column) for column in columns]
+        offset = 0 if code == POISSON else _integer_offset(columns)
+        floats = [read_floats("y", column - offset if offset else column) for column in columns]
         values = floats[0][:, None] if len(floats) == 1 else np.column_stack(floats)
         if not np.isfinite(values).all():
-            raise _not_finite()
+            raise _not_finite(int(np.isfinite(values).all(axis=1).argmin()))
         if code == POISSON and values.min() < 0:
             raise ValueError("y must not be negative for criterion='poisson'")
-        targets = regression_targets(code, values)
+        targets = regression_targets(code, values, offset)
     return (
         targets if sample_weight is None else targets.weighted(read_weights(sample_weight, n_rows))
     )
 
 
-def regression_targets(criterion: int, values: np.ndarray) -> Targets:
+def _integer_offset(columns: list[np.ndarray]) -> int:
+    """What to take off integers so large that floats would merge them."""
+    if len(columns) > 1 or columns[0].dtype.kind not in "iu":
+        return 0
+    low, high = int(columns[0].min()), int(columns[0].max())
+    return low if low > EXACT_INTEGERS else high if high < -EXACT_INTEGERS else 0
+
+
+def regression_targets(criterion: int, values: np.ndarray, offset: int = 0) -> Targets:
     labels = None
     if criterion == ABSOLUTE_ERROR:
         labels = Table(values)
         labels.rank(0, values.shape[1], True)
-    return Targets(criterion, labels, values)
+    return Targets(criterion, labels, values, None, True, 0, None, offset)
 
 
 def class_targets(criterion: int, columns: list[np.ndarray], implicit: bool = False) -> Targets:
@@ -102,7 +120,7 @@ def class_targets(criterion: int, columns: list[np.ndarray], implicit: bool = Fa
     labels.rank(0, len(columns), True)
     for k, column in enumerate(columns):
         if labels.has_missing(k):
-            raise _not_finite()
+            raise _not_finite(int(labels.ranks(k).argmin()))
         if column.dtype.kind == "f" or labels.n_distinct(k) > MOST_IMPLICIT_CLASSES:
             _check_numeric_classes(column[labels.rows_by_rank(k)], implicit)
     return Targets(criterion, labels, None, None, True, 0, columns)
@@ -136,8 +154,9 @@ def _check_numeric_classes(classes: np.ndarray, implicit: bool) -> None:
         )
 
 
-def _not_finite() -> ValueError:
-    return ValueError("y must not hold missing or infinite values")
+def _not_finite(row: int | None = None) -> ValueError:
+    place = "" if row is None else f", as row {row} does"
+    return ValueError(f"y must not hold missing or infinite values{place}")
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """How values and column names read when printed."""
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -18,10 +19,12 @@ def number(value: Any, lower: Any = None, upper: Any = None) -> str:
         return str(np.datetime_as_string(value, unit="auto"))
     if not isinstance(value, float):
         return str(value)
-    short = f"{value:.15g}"
-    if upper is not None and not lower <= float(short) < upper:
-        return repr(float(value))
-    return short
+    short = float(f"{value:.12g}")
+    if upper is None:
+        is_faithful = abs(short - value) <= math.ulp(value)
+    else:
+        is_faithful = lower <= short < upper and math.isclose(short, value, rel_tol=1e-15)
+    return repr(short if is_faithful else float(value)).removesuffix(".0")
 
 
 def category_set(categories: Sequence[Any]) -> str:

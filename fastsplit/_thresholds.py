@@ -46,6 +46,8 @@ def at_most(values: np.ndarray, threshold: Any) -> np.ndarray:
     if kind in "mM" or isinstance(threshold, np.datetime64 | np.timedelta64):
         if kind != np.asarray(threshold).dtype.kind:
             raise TypeError(f"x holds {values.dtype}, but the threshold is {threshold!r}")
+        if np.can_cast(values.dtype, threshold.dtype):  # a finer unit could overflow the values
+            threshold = threshold.astype(values.dtype)
         return values <= threshold
     if isinstance(threshold, float) and kind != "O":
         if kind in "iu" and math.isfinite(threshold):

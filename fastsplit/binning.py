@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._inputs import as_list, read_numbers, read_table
+from ._inputs import as_list, label_column, read_numbers, read_table
 from ._rules import check_integer
 from ._targets import read_weights
 from .growing import grow_tree
@@ -32,10 +32,11 @@ def bin_edges(
     max_bins = check_integer("max_bins", max_bins, 2)
     if not isinstance(monotonic_cst, int | np.integer) or monotonic_cst not in (-1, 0, 1):
         raise ValueError(f"monotonic_cst must be -1, 0 or 1, not {monotonic_cst!r}")
-    column, *others = as_list(read_table("x", x)[0])
+    table, names = read_table("x", x)
+    column, *others = as_list(table)
     if others:
         raise ValueError(f"x must be one column, but has {len(others) + 1}")
-    column = read_numbers("x", column)
+    column = read_numbers(label_column("x", names, 0, 1), column)
     present = column == column
     if not present.all():
         weights = 1.0 if sample_weight is None else read_weights(sample_weight, len(column))
@@ -45,7 +46,7 @@ def bin_edges(
         if isinstance(min_samples_leaf, float) and 0 < min_samples_leaf < 1:
             min_samples_leaf = int(np.ceil(min_samples_leaf * present.sum()))
     tree = grow_tree(
-        column,
+        column if names is None else x,
         y,
         criterion=criterion,
         sample_weight=sample_weight,

@@ -8,7 +8,7 @@ from . import _strategy
 from ._categories import check_orderable
 from ._columns import Groups, check_tolerance, ranked_table
 from ._grower import Grown, grow
-from ._inputs import as_list
+from ._inputs import as_list, read_numbers, read_table
 from ._kernel.finish import fill_midpoints
 from ._rules import (
     NO_LIMIT,
@@ -22,7 +22,7 @@ from ._rules import (
     draw_seed,
     read_monotonic,
 )
-from ._schema import Schema, learn_schema, tick_of
+from ._schema import Schema, learn_schema, rounded_up
 from ._targets import Targets, read_targets
 from ._threads import Team, count_threads, in_team
 from .tree import Tree
@@ -79,10 +79,11 @@ def grow_tree(
     )
     groups: dict[int, Groups] = {}
     if tolerance := check_tolerance(tolerance):
-        source = as_list(source)
+        # From the values as given: their floats may be further apart.
+        source, given = as_list(source), as_list(read_table("X", X)[0])
         for j in set(range(schema.n_features)) - set(schema.categories):
-            distance = _in_column_units(tolerance, schema, j)
-            groups[j] = Groups(schema.label(j), source[j], distance, targets.weights)
+            label = schema.label(j)
+            groups[j] = Groups(label, read_numbers(label, given[j]), tolerance, targets.weights)
             source[j] = groups[j].of_row
 
     def run(team: Team | None) -> Grown:
@@ -93,6 +94,12 @@ def grow_tree(
     if groups:
         _ungroup(grown, groups)
     fill_midpoints(grown.nodes["threshold"], grown.upper)
+    if schema.time_dtypes:  # a threshold is itself a time, as in `best_split`
+        thresholds = grown.nodes["threshold"]
+        is_time = np.isin(grown.nodes["feature"], list(schema.time_dtypes))
+        np.floor(thresholds, out=thresholds, where=is_time)
+    if targets.offset:
+        grown.values[...] += targets.offset
     classes = targets.classes() if targets.values is None else None
     return Tree(grown.nodes, grown.values, grown.exceptions, schema, classes, grown.depth)
 
@@ -107,12 +114,6 @@ def _directions(monotonic_cst: Any, schema: Schema, targets: Targets) -> np.ndar
     return -directions if targets.values is None else directions
 
 
-def _in_column_units(tolerance: Any, schema: Schema, feature: int) -> Any:
-    if isinstance(tolerance, np.timedelta64) and feature in schema.time_dtypes:
-        return tolerance / tick_of(schema.time_dtypes[feature])
-    return tolerance
-
-
 def _ungroup(grown: Grown, groups: dict[int, Groups]) -> None:
     """Replace group numbers by the values at the facing ends of the groups."""
     lower, upper = grown.nodes["threshold"], grown.upper
@@ -120,6 +121,6 @@ def _ungroup(grown: Grown, groups: dict[int, Groups]) -> None:
     features = grown.nodes["feature"][order]
     for j, group in groups.items():
         cuts = order[slice(*np.searchsorted(features, [j, j + 1]))]
-        lower[cuts] = group.highest[lower[cuts].astype(np.intp)]
+        lower[cuts] = rounded_up(group.highest)[lower[cuts].astype(np.intp)]
         cuts = cuts[upper[cuts] == upper[cuts]]
-        upper[cuts] = group.lowest[upper[cuts].astype(np.intp)]
+        upper[cuts] = rounded_up(group.lowest)[upper[cuts].astype(np.intp)]

@@ -1,13 +1,14 @@
 """The best cut of a column or a table."""
 
 import math
+import re
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._categories import codes_in, plain
-from ._inputs import as_list, frame_columns, is_frame, read_array, read_numbers, read_table
+from ._inputs import as_list, frame_columns, is_frame, read_column, read_numbers, read_table
 from ._search import Problem
 from ._text import category_set, feature_label, number
 from ._threads import Team, count_threads, in_team
@@ -38,8 +39,8 @@ class Split(NamedTuple):
 
     def goes_left(self, x: Any) -> np.ndarray:
         """Which rows go left. `x` is this cut's column, a table that has it, or one value."""
-        if np.isscalar(x) or not hasattr(x, "__len__"):
-            return self.goes_left([x])[0]
+        if np.isscalar(x) or not hasattr(x, "__len__") or getattr(x, "ndim", None) == 0:
+            return self.goes_left([x[()] if isinstance(x, np.ndarray) else x])[0]
         column = self._pick_column(x)
         if self.categories_left is not None:
             listed = self.categories_right if self.missing_go_to_left else self.categories_left
@@ -61,7 +62,7 @@ class Split(NamedTuple):
                 raise ValueError(f"x has no column {self.feature_name!r}")
             in_place = names[self.feature : self.feature + 1] == [self.feature_name]
             index = self.feature if in_place else names.index(self.feature_name)
-            return read_array("x", frame_columns(x)[index])
+            return read_column("x", frame_columns(x)[index])
         table = read_table("x", x)[0]
         columns = as_list(table)
         if isinstance(table, list) and not is_frame(x):
@@ -126,7 +127,11 @@ def best_threshold(values: Any, labels: Any) -> tuple[Any, float]:
 
     Returns (None, inf) if the column has one distinct value.
     """
-    problem = Problem(values, labels, "gini", None, 1, "lowest", 0.0)
+    try:
+        problem = Problem(values, labels, "gini", None, 1, "lowest", 0.0)
+    except (TypeError, ValueError) as error:
+        message = re.sub(r"\by\b", "labels", re.sub(r"\bx\b", "values", str(error)))
+        raise type(error)(message) from None
     if problem.n_columns != 1:
         raise ValueError("values must be one column: use best_split for a table")
     split = _find(problem, None, even_if_pure=True)

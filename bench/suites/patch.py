@@ -40,5 +40,6 @@ def tables() -> Iterator[Table]:
             rows,
             [PATCHED, STOCK],
             [speed_up(PATCHED, STOCK), Ratio("cap", [STOCK.name], OUTSIDE_BUILDER)],
-            "The cap is the speed-up that a builder taking no time would give.",
+            "The cap is the speed-up that a builder taking no time would give. The patch can pass"
+            " it, as it also spares an ensemble's later trees their validation.",
         )

@@ -24,6 +24,17 @@ cdef int by_mean(const void* first, const void* second) noexcept nogil:
     return (a.mean > b.mean) - (a.mean < b.mean) or (a > b) - (a < b)
 
 
+cdef bint equate_close_means(Category** ordered, Py_ssize_t n, double rounding) noexcept nogil:
+    """So that codes, not rounding, order equal means. No term is negative: errors are relative."""
+    cdef bint changed = False
+    cdef Py_ssize_t i
+    for i in range(1, n):
+        if 0 < ordered[i].mean - ordered[i - 1].mean <= rounding * ordered[i].mean:
+            ordered[i].mean = ordered[i - 1].mean
+            changed = True
+    return changed
+
+
 cdef Category* order_categories(State s, int32_t feature) except NULL nogil:
     """Return the totals by rank. Only those present are touched, however many the column has."""
     cdef const Column* column = s.data.columns + feature
@@ -60,6 +71,8 @@ cdef Category* order_categories(State s, int32_t feature) except NULL nogil:
     if column.has_missing and categories[0].n_rows:
         categories[0].mean = -1
     qsort(present, n_present, sizeof(Category*), by_mean)
+    if not s.judged and equate_close_means(present, n_present, 2.0 ** -42 + s.n * 2.0 ** -52):
+        qsort(present, n_present, sizeof(Category*), by_mean)
     for i in range(n_present):
         present[i].place = i + (present[0].mean >= 0)
     count_work(s, 4 * s.n)

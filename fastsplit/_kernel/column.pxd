@@ -1,6 +1,12 @@
 # One column as the search sees it.
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
+ctypedef fused stored_t:
+    uint8_t
+    uint16_t
+    uint32_t
+    double
+
 cdef enum Kind:
     FLOAT32, FLOAT64, INTEGER, TIME
 
@@ -45,3 +51,26 @@ cdef inline bint separable(const Column* column, uint32_t lower, uint32_t upper)
         return False
     reach = <float>value_of(column, lower) + <float>1e-7
     return value_of(column, upper) > reach
+
+
+cdef inline void* take(
+    const stored_t* cells, const uint32_t* rows, Py_ssize_t n, char** free
+) noexcept nogil:
+    cdef stored_t* taken = <stored_t*>free[0]
+    cdef Py_ssize_t i
+    for i in range(n):
+        taken[i] = cells[rows[i]]
+    free[0] += (n * sizeof(stored_t) + 7) & ~7
+    return taken
+
+
+cdef inline void take_ranks(
+    Column* column, const uint32_t* rows, Py_ssize_t n, char** free
+) noexcept nogil:
+    """Point the column at a copy of some rows' ranks, made at `free`, which moves past it."""
+    if column.width == 1:
+        column.ranks = take(<const uint8_t*>column.ranks, rows, n, free)
+    elif column.width == 2:
+        column.ranks = take(<const uint16_t*>column.ranks, rows, n, free)
+    else:
+        column.ranks = take(<const uint32_t*>column.ranks, rows, n, free)

@@ -2,19 +2,13 @@
 
 Inside the subtree `rows` index the copy. Copies nest, and depth-first growth leaves them in order.
 """
-from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.stdint cimport uint32_t
 from libc.string cimport memcpy
 
-from .column cimport Column
+from .column cimport Column, take, take_ranks
 from .common cimport bit_length
 from .memory cimport reserve
 from .state cimport MOST_COPIES, Data, count_work
-
-ctypedef fused stored_t:
-    uint8_t
-    uint16_t
-    uint32_t
-    double
 
 cdef enum:
     SPARSITY = 8
@@ -42,17 +36,6 @@ cdef int compact_if_sparse(State s, const Node* node) except -1 nogil:
     return enter_copy(s, node)
 
 
-cdef inline void* take(
-    const stored_t* cells, const uint32_t* rows, Py_ssize_t n, char** free
-) noexcept nogil:
-    cdef stored_t* taken = <stored_t*>free[0]
-    cdef Py_ssize_t i
-    for i in range(n):
-        taken[i] = cells[rows[i]]
-    free[0] += (n * sizeof(stored_t) + 7) & ~7
-    return taken
-
-
 cdef int enter_copy(State s, const Node* node) except -1 nogil:
     cdef Py_ssize_t i, j, n = node.end - node.start, n_outputs = s.n_outputs
     cdef uint32_t* rows = s.rows + node.start
@@ -71,14 +54,8 @@ cdef int enter_copy(State s, const Node* node) except -1 nogil:
     for j in range(node.n_constant):
         columns[s.constant_features[j]].ranks = NULL  # never read again
     for j in range(s.n_features):
-        if columns[j].ranks == NULL:
-            continue
-        if columns[j].width == 1:
-            columns[j].ranks = take(<const uint8_t*>columns[j].ranks, rows, n, &free)
-        elif columns[j].width == 2:
-            columns[j].ranks = take(<const uint16_t*>columns[j].ranks, rows, n, &free)
-        else:
-            columns[j].ranks = take(<const uint32_t*>columns[j].ranks, rows, n, &free)
+        if columns[j].ranks != NULL:
+            take_ranks(columns + j, rows, n, &free)
     if s.labels is not None:
         for j in range(n_outputs):
             labels[j] = <const uint32_t*>take(s.data.labels[j], rows, n, &free)

@@ -4,9 +4,9 @@ from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuff
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uint32_t
 from libc.stdlib cimport free
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
-from .column cimport FLOAT32, FLOAT64, INTEGER, TIME, rank_at, separable
+from .column cimport FLOAT32, FLOAT64, INTEGER, TIME, rank_at, separable, take_ranks
 from .memory cimport reserve
 from .ranker cimport Ranker
 from .ranking cimport rank_neighbours
@@ -20,10 +20,10 @@ cdef class Table:
     """`source` is a 2-D array or a list of columns: aligned, native float32, float64 or int64.
 
     `times` lists the int64 columns in which the smallest integer means missing. Every column
-    must go through `rank` before the table is used.
+    must go through `rank` before the table is used. `memo` is for the facade's own use.
     """
 
-    def __cinit__(self, source, times=(), categorical=()):
+    def __init__(self, source, times=(), categorical=()):
         cdef Py_ssize_t j
         cdef bint is_list = isinstance(source, list)
         self._source = source
@@ -35,9 +35,9 @@ cdef class Table:
         memset(self.columns, 0, self.n_columns * sizeof(Column))
         if is_list:
             for j in range(self.n_columns):
-                point_at(source[j], self.columns + j, self.n_rows)
+                point_at(source[j], 1, self.columns + j, self.n_rows)
         else:
-            point_at(source, self.columns, self.n_rows)
+            point_at(source, 2, self.columns, self.n_rows)
         for j in times:
             self.columns[j].kind = TIME
         for j in categorical:
@@ -66,6 +66,25 @@ cdef class Table:
                 note_lowest(self.columns + j, self.n_rows)
             start += n_together
             PyErr_CheckSignals()
+
+    def take(self, const uint32_t[::1] rows):
+        """A table of some rows, which must include each value, with the same ranks."""
+        cdef Table part = Table.__new__(Table)
+        cdef Py_ssize_t j, n = rows.shape[0], size = self.n_columns * sizeof(Column)
+        part.n_rows, part.n_columns, part._source = n, self.n_columns, self._source
+        cdef char* free_memory = <char*>reserve(
+            &part._storage, size + self.n_columns * (8 * n + 16)
+        )
+        part.columns = <Column*>memcpy(free_memory, self.columns, size)
+        free_memory += size
+        for j in range(self.n_columns):
+            take_ranks(part.columns + j, &rows[0], n, &free_memory)
+            size = 4 * part.columns[j].n_ranks
+            part.columns[j].row_of_rank = <uint32_t*>memcpy(
+                free_memory, self.columns[j].row_of_rank, size
+            )
+            free_memory += size
+        return part
 
     def group_like_sklearn(self):
         """Forbid cuts between float32 values that lie within 1e-7 of each other in a node."""
@@ -96,14 +115,16 @@ cdef copy_out(void* data, Py_ssize_t n, int width):
     return np.frombuffer((<char*>data)[:n * width], f"u{width}")
 
 
-cdef int point_at(array, Column* columns, Py_ssize_t n_rows) except -1:
+cdef int point_at(array, int ndim, Column* columns, Py_ssize_t n_rows) except -1:
     cdef Py_buffer view
     cdef Py_ssize_t j
     cdef char code
     PyObject_GetBuffer(array, &view, PyBUF_RECORDS_RO)
     try:
         code = view.format[0]
-        if view.shape[0] != n_rows or not (code in b"fd" or code in b"lq" and view.itemsize == 8):
+        if view.ndim != ndim or view.shape[0] != n_rows or n_rows == 0 or not (
+            code in b"fd" or code in b"lq" and view.itemsize == 8
+        ):
             raise TypeError("a table takes columns of one length: float32, float64 or int64")
         for j in range(view.shape[1] if view.ndim == 2 else 1):
             columns[j].values = <char*>view.buf + j * view.strides[view.ndim - 1]

@@ -151,7 +151,7 @@ cdef double poisson_deviance(State s, Py_ssize_t k) noexcept nogil:
         drift += weight_of(s, row) * excess
         cost += weight_of(s, row) * divergence(mean * s.y_scale, excess)
     # The last term makes up for the rounding of the mean.
-    return max(cost - divergence(s.weight * mean * s.y_scale, drift), 0.0)
+    return max(cost - divergence(s.weight * (mean * s.y_scale), drift), 0.0)
 
 
 cdef double find_median(State s, Py_ssize_t k) except -1 nogil:

@@ -28,7 +28,7 @@ cdef int acquire_totals(State s, Node* node, bint optional) except -1 nogil:
         else:
             free = i
             n_free += 1
-    if optional and (n_free < 3 or held > max(1 << 22, 2 * s.n_rows * s.n_features)):
+    if optional and (n_free < 3 or held > max(1 << 22, s.n_rows * s.n_features)):
         return 0
     node.totals = <Item*>reserve(&s.totals[free], size)
     s.totals_in_use[free] = True

@@ -1,8 +1,24 @@
 """The row weights of a forest's trees, from the draws that scikit-learn makes."""
 
+import threading
+from typing import Any
+
 import numpy as np
+from sklearn.utils import check_random_state
 
 from ._labels import balance
+
+_spare = threading.local()
+
+
+def lend_generator(seed: Any) -> np.random.RandomState:
+    """Good until this thread's next call. Seeding a generator is far cheaper than making one."""
+    if type(seed) is not int:
+        return check_random_state(seed)
+    if not hasattr(_spare, "generator"):
+        _spare.generator = np.random.RandomState()
+    _spare.generator.seed(seed)
+    return _spare.generator
 
 
 class Bootstrap:

@@ -70,11 +70,12 @@ def rank_columns(X: Any, tree: Tree, team: Team | None = None) -> Table:
 class Blueprint:
     """How to build any number of trees like the one requested, on one ranked table."""
 
-    def __init__(self, request: Request, table: Table, exact: bool) -> None:
+    def __init__(self, request: Request, table: Table, exact: bool, one_tree: bool = False) -> None:
         estimator = request.estimator
         min_samples_split, min_samples_leaf, directions = request.limits()
         self.table = table
         self.exact = exact
+        self.is_for_one_tree = one_tree
         self.estimator = estimator
         self.tree_arguments = tree_arguments(request.tree)
         self.n_categories = count_categories(request.tree)
@@ -109,17 +110,20 @@ class Blueprint:
         """Fill the estimator's empty `tree_`."""
         rules = self.rules._replace(seed=draw_seed(random_state))
         grown = grow(self.table, targets, rules, team, leaves)
+        if self.is_for_one_tree:
+            del self.table  # make room for the copy of the nodes
         if self.exact:
             estimator._float64_cuts = finish.place_for_float32(grown.nodes, grown.upper)
         else:
             finish.fill_midpoints(grown.nodes["threshold"], grown.upper)
-        nodes = np.zeros(len(grown.nodes), NODE_DTYPE)
+        # `__setstate__` copies. Zeros that are only read take no memory, so fill the copy.
+        n_nodes = len(grown.nodes)
+        state = {"max_depth": grown.depth, "node_count": n_nodes, "values": grown.values}
+        estimator.tree_.__setstate__(state | {"nodes": np.zeros(n_nodes, NODE_DTYPE)})
+        nodes = estimator.tree_.__getstate__()["nodes"]
         finish.export_nodes(grown.nodes, nodes, *_OFFSETS)
         if self.n_categories is not None:
             _write_subsets(nodes, grown, self.n_categories)
-        state = {"max_depth": grown.depth, "node_count": len(nodes), "values": grown.values}
-        del grown
-        estimator.tree_.__setstate__(state | {"nodes": nodes})
 
     def fit_like_first(
         self,
@@ -149,12 +153,3 @@ def _write_subsets(nodes: np.ndarray, grown: Grown, n_categories: np.ndarray) ->
     goes_left[np.searchsorted(cuts, grown.exceptions >> 32), grown.exceptions & 0xFF] ^= True
     nodes["left_cat_bitset"][cuts] = np.packbits(goes_left, axis=1, bitorder="little").view("<u4")
     nodes["split_kind"][cuts] = 1
-
-
-def read_subsets(nodes: np.ndarray) -> np.ndarray:
-    """The categories that do not go where missing values go, as `Router` takes them."""
-    cuts = np.flatnonzero(nodes["split_kind"] == 1)
-    bits = nodes["left_cat_bitset"][cuts].astype("<u4").view(np.uint8)
-    goes_left = np.unpackbits(bits, axis=1, bitorder="little")
-    cut, category = np.nonzero(goes_left != nodes["missing_go_to_left"][cuts, None])
-    return cuts[cut].astype(np.int64) << 32 | category

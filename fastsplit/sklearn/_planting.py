@@ -9,12 +9,10 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._threads import Team, count_threads, in_team
-from ._bootstrap import Bootstrap
+from ._bootstrap import Bootstrap, lend_generator
 from ._nursery import Nursery
 
 _DASK_BATCHES_PER_THREAD = 4
-
-_per_thread = threading.local()
 
 
 class Plan(NamedTuple):
@@ -51,17 +49,13 @@ class Plot:
 
     def fit(self, tree: Any, team: Team | None = None) -> Any:
         bootstrap = self._plan.bootstrap
-        weights = self._plan.weights if bootstrap is None else bootstrap.draw(_seeded(tree))
-        self.prepare().fit(tree, weights, _seeded(tree), team)
+        weights = (
+            self._plan.weights
+            if bootstrap is None
+            else bootstrap.draw(lend_generator(tree.random_state))
+        )
+        self.prepare().fit(tree, weights, lend_generator(tree.random_state), team)
         return tree
-
-
-def _seeded(tree: Any) -> np.random.RandomState:
-    """The stream that a new generator would give: making one takes longer than a small tree."""
-    if not hasattr(_per_thread, "generator"):
-        _per_thread.generator = np.random.RandomState()
-    _per_thread.generator.seed(tree.random_state)
-    return _per_thread.generator
 
 
 def plant(

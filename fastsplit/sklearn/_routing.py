@@ -10,7 +10,6 @@ from scipy.sparse import issparse
 
 from .._kernel.route import Router
 from .._threads import in_team
-from ._building import read_subsets
 from ._estimator import threads_for
 from ._private import Tree, count_categories
 
@@ -30,14 +29,7 @@ def make_router(trees: Sequence[Tree]) -> Router:
         raise ValueError("the tree is damaged: it counts more nodes than it holds")
     states = [tree.__getstate__() for tree in trees]
     return Router(
-        [
-            (
-                state["nodes"],
-                state["values"],
-                None if counts is None else read_subsets(state["nodes"]),
-            )
-            for state in states
-        ],
+        [(state["nodes"], state["values"], None) for state in states],
         None if counts is None else counts.astype(np.int64),
     )
 

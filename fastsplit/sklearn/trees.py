@@ -74,7 +74,9 @@ class _ExactTree(ExactEstimator):
 
 
 def _build(request: Request, team: Team | None) -> None:
-    blueprint = Blueprint(request, rank_columns(request.X, request.tree, team), exact=True)
+    blueprint = Blueprint(
+        request, rank_columns(request.X, request.tree, team), exact=True, one_tree=True
+    )
     targets = blueprint.targets.weighted(request.sample_weight)
     blueprint.build(request.estimator, targets, request.random_state, team)
 

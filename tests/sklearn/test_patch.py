@@ -27,7 +27,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, plot_tre
 from sklearn.tree._criterion import Gini
 from sklearn.utils.validation import has_fit_parameter
 
-from fastsplit.sklearn import FallbackError, _hooks, backend, patch, unpatch
+from fastsplit.sklearn import FallbackError, _hooks, _scope, _workers, backend, patch, unpatch
 
 X, y = make_classification(200, 6, random_state=0)
 ENSEMBLES = [
@@ -50,14 +50,14 @@ def leave_unpatched():
 @pytest.fixture
 def sorts(monkeypatch):
     """A weak reference to the array behind each table that gets ranked."""
-    seen, rank_columns = [], _hooks.rank_columns
+    seen, rank_columns = [], _scope.rank_columns
 
     def spy(X, tree):
         held_by_table_alone = X.copy()
         seen.append(weakref.ref(held_by_table_alone))
         return rank_columns(held_by_table_alone, tree)
 
-    monkeypatch.setattr(_hooks, "rank_columns", spy)
+    monkeypatch.setattr(_scope, "rank_columns", spy)
     return seen
 
 
@@ -294,7 +294,7 @@ def fit_two_trees():
 
 
 def test_baggings_trees_share_a_sort_within_a_worker(sorts):
-    task = pickle.loads(pickle.dumps(_hooks.Task(fit_two_trees, _hooks.Scope(), strict=True)))
+    task = pickle.loads(pickle.dumps(_workers.Task(fit_two_trees, _scope.Scope(), strict=True)))
     assert (len(task()), len(sorts)) == (2, 1)
 
 
