@@ -82,14 +82,17 @@ def _graft(top: Grown, stubs: list[int], subtrees: dict[int, Grown]) -> Grown:
     """Put each subtree in its stub's place, keeping the nodes in preorder."""
     sizes = np.ones(len(top.nodes), np.int64)
     sizes[stubs] = [len(subtrees[index].nodes) for index in range(len(stubs))]
-    ids = np.cumsum(sizes) - sizes
+    ids: np.ndarray = np.cumsum(sizes) - sizes
     n_nodes = int(sizes.sum())
     nodes = np.empty(n_nodes, top.nodes.dtype)
     upper, values = np.empty(n_nodes), np.empty((n_nodes, *top.values.shape[1:]))
     for side in ("left_child", "right_child"):
-        top.nodes[side] = np.where(top.nodes[side] < 0, -1, ids[top.nodes[side]])
+        children = top.nodes[side]
+        np.copyto(children, ids.take(children), where=children >= 0)
     nodes[ids], upper[ids], values[ids] = top.nodes, top.upper, top.values
-    exceptions = [ids[top.exceptions >> 32] << 32 | top.exceptions & 0xFFFFFFFF]
+    owners = top.exceptions >> 32
+    moves = ids[owners] - owners
+    exceptions = [top.exceptions + (moves << 32)]
     depth = top.depth
     raw = np.dtype((np.void, nodes.itemsize))  # copies whole records, not field by field
     for index, stub in enumerate(stubs):
