@@ -14,6 +14,7 @@ import numpy as np
 
 MAX_ROWS = 2**30
 EXACT_INTEGERS = 2**53
+_FLOAT64 = np.dtype(np.float64)
 
 Columns = np.ndarray | list[np.ndarray]  # a 2-D array, or its columns
 Names = list[Hashable] | None
@@ -204,6 +205,8 @@ def ticks(times: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 def read_floats(name: str, array: np.ndarray) -> np.ndarray:
     """Contiguous float64, for targets and weights."""
+    if array.dtype is _FLOAT64 and array.flags.c_contiguous and array.flags.aligned:
+        return array  # `require` alone takes a fifth of a small search
     if array.dtype.kind not in "fiub":
         array = read_numbers(name, array.ravel()).reshape(array.shape)
         if array.dtype.kind in "mM":

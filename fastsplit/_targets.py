@@ -61,9 +61,10 @@ class Targets(NamedTuple):
         return self.values is not None or self.labels is None or self.labels.n_distinct(0) <= 2
 
     def weighted(self, weights: np.ndarray | None) -> "Targets":
-        """`weights` must be float64, contiguous, and neither negative nor NaN."""
+        """`weights` must be neither negative nor NaN."""
         if weights is None:
             return self
+        weights = read_floats("sample_weight", weights)
         heaviest = float(weights.max())
         if heaviest == 0:
             raise ValueError("sample_weight is zero for every row")
@@ -108,7 +109,7 @@ def _integer_offset(columns: list[np.ndarray]) -> int:
 
 
 def regression_targets(criterion: int, values: np.ndarray, offset: int = 0) -> Targets:
-    labels = None
+    values, labels = read_floats("y", values), None
     if criterion == ABSOLUTE_ERROR:
         labels = Table(values)
         labels.rank(0, values.shape[1], True)
