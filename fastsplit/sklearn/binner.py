@@ -9,8 +9,19 @@ from sklearn.utils.validation import check_is_fitted
 from .._rules import read_monotonic
 from .._targets import RegressionTargetError, read_targets
 from ..binning import bin_edges
-from ._validation import validate_data
+from ._validation import as_plain_matrix, validate_data
 from ._versioning import Versioned
+
+
+def _count_edges_below(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """NaN counts as above the infinite edge that closes the last bin."""
+    if len(edges) > 32 or len(values) < 1000:
+        return np.searchsorted(np.append(edges, np.inf), values)
+    # A few vectorised passes beat a binary search, whose branches are unpredictable.
+    counts = np.full(len(values), len(edges) + 1, np.uint8)
+    for edge in (*edges, np.inf):
+        counts -= (values <= edge).view(np.uint8)
+    return counts
 
 
 class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -68,12 +79,13 @@ class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimato
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float32, reset=False)
-        codes = np.empty(X.shape, np.intp, order="F")
+        matrix = as_plain_matrix(self, X)
+        if matrix is None:
+            check_is_fitted(self)
+            matrix = validate_data(self, X, dtype=np.float32, reset=False)
+        codes = np.empty(matrix.shape, np.intp, order="F")
         for j, edges in enumerate(self.bin_edges_):
-            # NaN sorts after the infinite edge that closes the last bin.
-            codes[:, j] = np.searchsorted(np.append(edges, np.inf), X[:, j])
+            codes[:, j] = _count_edges_below(np.ascontiguousarray(matrix[:, j], float), edges)
         return codes
 
     def __sklearn_tags__(self) -> Any:

@@ -54,3 +54,12 @@ def test_lets_a_linear_model_learn_a_band():
 def test_bad_parameters_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         TreeBinner(**options).fit(*table(TREES[0]))
+
+
+def test_many_rows_get_the_bins_that_few_do():
+    rng = np.random.default_rng(0)
+    X = rng.choice([-np.inf, 0, 1, 1.5, 2, 3, np.inf, np.nan], (2000, 2))
+    binner = TreeBinner().fit(X, rng.integers(0, 2, 2000))
+    X[:4, 0] = binner.bin_edges_[0][:4]
+    in_parts = np.vstack([binner.transform(part) for part in np.split(X, 4)])
+    assert np.array_equal(binner.transform(X), in_parts)
