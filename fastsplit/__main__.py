@@ -1,8 +1,11 @@
 """Run a program with scikit-learn patched."""
 
-import os
-import runpy
 import sys
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
 
 USAGE = """usage: python -m fastsplit [--strict] script.py [args]
        python -m fastsplit [--strict] -m module [args]
@@ -21,19 +24,41 @@ def main(arguments: list[str]) -> None:
     if not sys.argv or sys.argv[0].startswith("-"):
         print(USAGE, file=sys.stderr)
         raise SystemExit(2)
-    if not is_module and not os.path.exists(sys.argv[0]):
-        print(f"fastsplit: cannot open {sys.argv[0]!r}: no such file", file=sys.stderr)
-        raise SystemExit(2)
 
     from .sklearn import patch
 
     patch(strict)
-    if is_module:
-        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
-    else:
-        if not sys.flags.safe_path:
-            sys.path[0] = os.path.dirname(os.path.realpath(sys.argv[0]))
-        runpy.run_path(sys.argv[0], run_name="__main__")
+    try:
+        code, spec = _find_module(sys.argv[0]) if is_module else _find_script(sys.argv[0])
+    except (OSError, ImportError) as error:
+        print(f"fastsplit: cannot open {sys.argv[0]!r}: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+
+    # Unlike runpy's, this module stays `__main__` for threads and exit handlers that outlive it.
+    program = sys.modules["__main__"] = ModuleType("__main__")
+    program.__file__, program.__spec__ = code.co_filename, spec
+    if spec is not None:
+        program.__package__, sys.argv[0] = spec.parent, code.co_filename
+    exec(code, vars(program))
+
+
+def _find_script(name: str) -> tuple[CodeType, ModuleSpec | None]:
+    path = Path(name).absolute()
+    if path.is_dir():
+        path /= "__main__.py"
+    code = compile(path.read_bytes(), path, "exec")
+    if not sys.flags.safe_path:
+        sys.path[0] = str(path.resolve().parent)
+    return code, None
+
+
+def _find_module(name: str) -> tuple[CodeType, ModuleSpec | None]:
+    spec: Any = find_spec(name)
+    if spec is None:
+        raise ImportError("no such module")
+    if spec.submodule_search_locations is not None:
+        return _find_module(f"{name}.__main__")
+    return spec.loader.get_code(name), spec
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ._kernel.grow import RECORD, measure_depth
+from ._kernel.grow import RECORD
+from ._kernel.links import find_depths, find_parents
 from ._schema import Schema
 
 VERSION = 1
@@ -78,7 +79,7 @@ def _unpack(state: dict[str, Any]) -> Parts:
         _require(len(array) == len(nodes) and (array == array).all(), name)
         nodes[field] = array
     schema = _unpack_schema(state)
-    _check_links(nodes, schema.n_features)
+    depth = _check_links(nodes, schema.n_features)
 
     classes = state["classes"]
     if classes is None:
@@ -96,7 +97,7 @@ def _unpack(state: dict[str, Any]) -> Parts:
     features = nodes["feature"][exceptions >> 32].tolist()
     limits = [len(schema.categories[feature]) for feature in features]
     _require((exceptions & 0xFFFFFFFF < limits).all(), "category_exceptions")
-    return nodes, values, exceptions, schema, classes, measure_depth(nodes)
+    return nodes, values, exceptions, schema, classes, depth
 
 
 def _unpack_schema(state: dict[str, Any]) -> Schema:
@@ -113,16 +114,14 @@ def _unpack_schema(state: dict[str, Any]) -> Schema:
     return schema
 
 
-def _check_links(nodes: np.ndarray, n_features: int) -> None:
-    """Every node but the root is the child of exactly one earlier node."""
-    is_cut = nodes["left_child"] != -1
-    leaves, cuts, ids = nodes[~is_cut], nodes[is_cut], np.flatnonzero(is_cut)
+def _check_links(nodes: np.ndarray, n_features: int) -> int:
+    """Return the depth, if every node but the root is the child of exactly one earlier node."""
+    parents = find_parents(nodes["left_child"], nodes["right_child"], nodes["feature"], n_features)
+    _require((parents[1:] >= 0).all(), "children")
+    leaves = nodes[nodes["left_child"] == -1]
     _require((leaves["right_child"] == -1).all() and (leaves["feature"] == -2).all(), "leaf")
-    _require((cuts["left_child"] > ids).all() and (cuts["right_child"] > ids).all(), "children")
-    children = np.sort(np.append(cuts["left_child"], cuts["right_child"]))
-    _require(np.array_equal(children, np.arange(1, len(nodes))), "children")
-    _require(((cuts["feature"] >= 0) & (cuts["feature"] < n_features)).all(), "feature")
-    sizes = nodes["n_node_samples"]
-    parts = sizes[cuts["left_child"]] + sizes[cuts["right_child"]]
-    _require(sizes.min() > 0 and (parts == cuts["n_node_samples"]).all(), "n_node_samples")
+    sizes, is_cut = nodes["n_node_samples"], nodes["left_child"] != -1
+    parts = np.bincount(parents[1:], sizes[1:], len(nodes))
+    _require(sizes.min() > 0 and (parts == sizes * is_cut).all(), "n_node_samples")
     _require((nodes["missing_go_to_left"] <= 1).all(), "missing_go_to_left")
+    return int(find_depths(parents).max())

@@ -113,18 +113,6 @@ cdef class Grower(State):
                     starts[record[node].right] = starts[node] + record[record[node].left].n_rows
 
 
-def measure_depth(nodes):
-    """The depth of a tree whose links are known to be sound."""
-    cdef const Py_ssize_t[:] left = nodes["left_child"], right = nodes["right_child"]
-    depths = np.zeros(len(nodes), np.intp)
-    cdef Py_ssize_t[::1] depth = depths
-    cdef Py_ssize_t node
-    for node in range(depth.shape[0]):
-        if left[node] >= 0:
-            depth[left[node]] = depth[right[node]] = depth[node] + 1
-    return int(depths.max())
-
-
 cdef inline Record* record_of(Grower g, Py_ssize_t node_id) noexcept nogil:
     return <Record*>g.scratch[<int>RECORDS].data + node_id
 

@@ -6,38 +6,21 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from .._kernel.links import find_parents, list_paths
 from ._private import Tree, as_configured_sparse, count_categories, tree_arguments
 
 
-def check_links(tree: Tree) -> None:
-    """scikit-learn's compiled methods follow a tree's links without looking."""
-    if 0 < tree.node_count <= tree.capacity:
-        cuts = np.flatnonzero(tree.children_left != -1)
-        children = np.array([tree.children_left[cuts], tree.children_right[cuts]])
-        features = tree.feature[cuts]
-        if (
-            ((cuts < children) & (children < tree.node_count)).all()
-            and ((features >= 0) & (features < tree.n_features)).all()
-            and np.bincount(children.ravel(), minlength=1).max() <= 1
-        ):
-            return
-    raise ValueError("the tree is damaged: a node has an invalid child or feature")
+def check_links(tree: Tree) -> np.ndarray:
+    """Return each node's parent. scikit-learn's compiled methods follow links without looking."""
+    if not 0 < tree.node_count <= tree.capacity:
+        raise ValueError("the tree is damaged: it counts more nodes than it holds, or none")
+    return find_parents(tree.children_left, tree.children_right, tree.feature, tree.n_features)
 
 
 def trace_paths(tree: Tree, leaves: np.ndarray) -> Any:
     """A sparse matrix of the nodes on the way to each row's leaf."""
-    check_links(tree)
-    cuts = np.flatnonzero(tree.children_left >= 0)
-    parents = np.full(tree.node_count, -1)
-    parents[tree.children_left[cuts]] = parents[tree.children_right[cuts]] = cuts
-    ends = np.cumsum(tree.compute_node_depths()[leaves])
-    indices = np.empty(ends[-1], np.intp)
-    nodes, places = leaves, ends - 1
-    while len(nodes):
-        indices[places] = nodes
-        has_parent = nodes > 0
-        nodes, places = parents[nodes[has_parent]], places[has_parent] - 1
-    paths = (np.ones_like(indices), indices, np.append(0, ends))
+    starts, indices = list_paths(check_links(tree), np.ascontiguousarray(leaves))
+    paths = (np.ones_like(indices), indices, starts)
     return as_configured_sparse(csr_array(paths, shape=(len(leaves), tree.node_count)))
 
 

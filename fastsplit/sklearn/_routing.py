@@ -1,12 +1,13 @@
 """Send rows down scikit-learn's `Tree` objects as they are given, without the cast to float32."""
 
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.exceptions import NotFittedError
 
 from .._kernel.route import Router
 from .._threads import in_team
@@ -19,12 +20,15 @@ _DENSE_CELLS = 2**20
 _get_tree = attrgetter("tree_")
 _get_size = attrgetter("capacity")
 
-# Outside the estimators, so that it is never pickled or cloned with them.
-_routers: WeakKeyDictionary[Any, tuple[list[Tree], list[int], Router]] = WeakKeyDictionary()
+# Outside the estimators, so that it is never pickled or cloned with them. By id, as a subclass may
+# not be hashable.
+_routers: dict[int, tuple[list[Tree], list[int], Router]] = {}
 
 
 def make_router(trees: Sequence[Tree]) -> Router:
     counts = count_categories(trees[0])
+    if not all(tree.node_count for tree in trees):
+        raise NotFittedError("the last fit of this estimator failed: fit it again")
     if any(tree.node_count > tree.capacity for tree in trees):
         raise ValueError("the tree is damaged: it counts more nodes than it holds")
     states = [tree.__getstate__() for tree in trees]
@@ -40,9 +44,11 @@ def router_of(owner: Any, estimators: Any) -> Router:
     if not trees:
         raise ValueError("the model has no trees")
     sizes = list(map(_get_size, trees))
-    known = _routers.get(owner)
+    known = _routers.get(id(owner))
+    if known is None:
+        weakref.finalize(owner, _routers.pop, id(owner), None)
     if known is None or known[0] != trees or known[1] != sizes:
-        known = _routers[owner] = trees, sizes, make_router(trees)
+        known = _routers[id(owner)] = trees, sizes, make_router(trees)
     return known[2]
 
 

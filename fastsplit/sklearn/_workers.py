@@ -1,7 +1,7 @@
 """Carry the patch into joblib's threads and processes."""
 
 import functools
-from collections.abc import Sized
+from collections.abc import Iterator, Sized
 from typing import Any
 
 from . import backend
@@ -32,7 +32,20 @@ def _run_patched(
         return run_in(Scope() if shares else None, function, *args, **kwargs)
 
 
+class _Counted:
+    """Tasks that are still made one by one, and whose number joblib can report."""
+
+    def __init__(self, tasks: Iterator[Any], source: Sized) -> None:
+        self.tasks, self.source = tasks, source
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.tasks
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+
 def dispatch(call: Function, /, self: Any, iterable: Any) -> Any:
     scope, strict = current_scope.get(), backend.is_strict()
     tasks = ((Task(function, scope, strict), *rest) for function, *rest in iterable)
-    return call(self, list(tasks) if isinstance(iterable, Sized) else tasks)
+    return call(self, _Counted(tasks, iterable) if isinstance(iterable, Sized) else tasks)

@@ -80,8 +80,8 @@ class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimato
 
     def transform(self, X: Any) -> np.ndarray:
         matrix = as_plain_matrix(self, X)
-        if matrix is None:
-            check_is_fitted(self)
+        if matrix is None or not hasattr(self, "bin_edges_"):
+            check_is_fitted(self, "bin_edges_")
             matrix = validate_data(self, X, dtype=np.float32, reset=False)
         codes = np.empty(matrix.shape, np.intp, order="F")
         for j, edges in enumerate(self.bin_edges_):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ._estimator import ExactEstimator
@@ -51,8 +52,8 @@ def warn_of_misrouting(model: Any, trees: Sequence[Any], X: Any, averaged: bool 
         warnings.warn(
             f"This model cuts {name_column(names_of(model), worst)} more finely than float32 can."
             " Its own predictions are exact, but tools that cast X to float32 (shap, ONNX) would"
-            f" send {share:.0%} of the training rows to the wrong leaf. For those, subtract an"
-            " offset from the column before fitting.",
+            f" send {share:.0%} of the training rows to the wrong leaf. For those, subtract the"
+            " column's offset before fitting, or round it if its last digits are noise.",
             Float32Warning,
             stacklevel=_level_of_caller(),
         )
@@ -101,7 +102,8 @@ def to_sklearn(model: Any, *, allow_rounding: bool = False) -> Any:
         columns = ", ".join(name_column(names_of(model), feature) for feature in features[:10])
         raise ValueError(
             f"The model has cuts on {columns} that float32 cannot express, so scikit-learn would"
-            " predict differently. Offset or rescale before fitting, or pass allow_rounding=True."
+            " predict differently. Before fitting, subtract the offset or round away noise; or"
+            " pass allow_rounding=True."
         )
     return copy.deepcopy(_as_stock(model))
 
@@ -125,7 +127,12 @@ def _as_stock(value: Any) -> Any:
     if isinstance(value, np.ndarray) and value.dtype == object and value.ndim == 2:
         return np.fromiter(map(_as_stock, value.flat), object).reshape(value.shape)
     if not isinstance(value, ExactEstimator):
+        nested = value.get_params().values() if isinstance(value, BaseEstimator) else ()
+        if any(isinstance(each, ExactEstimator) for each in nested):
+            raise TypeError(f"to_sklearn cannot convert the estimators in a {type(value).__name__}")
         return value
+    if not type(value).__module__.startswith("fastsplit."):
+        raise TypeError(f"to_sklearn would lose what the subclass {type(value).__name__} adds")
     namesake: Any = next(
         base for base in type(value).__mro__ if base.__module__.startswith("sklearn.")
     )

@@ -66,7 +66,7 @@ def test_strict(python, tmp_path):
         (["-m"], "usage"),
         (["--strict"], "usage"),
         (["--other", "program.py"], "usage"),
-        (["no-such-program.py"], "no such file"),
+        (["no-such-program.py"], "No such file"),
     ],
 )
 def test_bad_command_lines(arguments, message, capsys):
@@ -123,3 +123,16 @@ def test_fallback():
     assert "trees built on the kernel: 1\n" in result.stdout
     assert "left to scikit-learn (splitter='random'): 1\n" in result.stdout
     assert python(*command, "-k", "fallback").returncode == 1
+
+
+def test_a_script_keeps_its_file_and_its_module_to_the_end(tmp_path):
+    (tmp_path / "late.py").write_text(
+        "import atexit, os, pickle\n"
+        "class Saved: pass\n"
+        "atexit.register(lambda: print(type(pickle.loads(pickle.dumps(Saved()))).__name__))\n"
+        "os.chdir('..')\n"
+        "print(os.path.exists(__file__))\n"
+    )
+    command = [sys.executable, "-m", "fastsplit", "late.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["True", "Saved"]

@@ -333,3 +333,20 @@ class TestOtherLibraries:
         model = treelite.sklearn.import_model(fitted[0])
         predicted = treelite.gtil.predict(model, X.astype(np.float32), nthread=1)
         np.testing.assert_allclose(predicted.squeeze(), fitted[1], atol=1e-6)
+
+
+def test_joblib_still_takes_tasks_one_by_one():
+    events = []
+
+    class Tasks:
+        def __len__(self):
+            return 3
+
+        def __iter__(self):
+            for _ in range(3):
+                events.append("made")
+                yield joblib.delayed(events.append)("run")
+
+    with patch():
+        joblib.Parallel(1)(Tasks())
+    assert events == ["made", "run"] * 3
