@@ -42,7 +42,9 @@ def ranked_table(
     if team is None:
         table.rank(0, table.n_columns, False, coarse)
     else:
-        step = max(1, 2**16 // table.n_rows)
+        # Neighbouring columns share cache lines, but a task must stay short enough to interrupt.
+        together = min(5, -(-table.n_columns // team.n_threads), 2**23 // table.n_rows)
+        step = max(1, together, 2**16 // table.n_rows)
         team.map(
             lambda start: table.rank(start, min(start + step, table.n_columns), False, coarse),
             range(0, table.n_columns, step),

@@ -33,9 +33,15 @@ def grow(
     leaves: np.ndarray | None = None,
 ) -> Grown:
     """If given, `leaves` (int32) receives the leaf of each row that has weight."""
-    distinct = None if leaves is not None else find_distinct(table, targets, rules)
-    if distinct is not None:
-        return _grow_on(distinct, targets, rules, team)
+    distinct = find_distinct(table, targets, rules)
+    if distinct is None:
+        return _grow(table, targets, rules, team, leaves)
+    return _grow_on(distinct, targets, rules, team, leaves)
+
+
+def _grow(
+    table: Table, targets: Targets, rules: Rules, team: Team | None, leaves: np.ndarray | None
+) -> Grown:
     grower = Grower(table, targets, rules, team)
     # Random draws carry over from node to node, and so tie the subtrees to one order.
     draws = rules.tie_rule == TIE_RULES["random"] or rules.max_features < table.n_columns
@@ -68,13 +74,18 @@ def grow(
     return grown
 
 
-def _grow_on(distinct: Distinct, targets: Targets, rules: Rules, team: Team | None) -> Grown:
-    n_groups = distinct.table.n_rows
+def _grow_on(
+    distinct: Distinct, targets: Targets, rules: Rules, team: Team | None, leaves: np.ndarray | None
+) -> Grown:
+    n_groups = len(distinct.rows)
     weights, n_rows = repeats.total_groups(distinct.group_of_row, n_groups, targets.weights)
-    leaves = np.zeros(n_groups, np.int32)
-    merged = targets._replace(labels=distinct.labels, weights=weights)
-    grown = grow(distinct.table, merged, rules, team, leaves)
-    repeats.recount(grown.nodes, np.bincount(leaves, n_rows, len(grown.nodes)))
+    values = None if targets.values is None else targets.values.take(distinct.rows, axis=0)
+    merged = targets._replace(labels=distinct.labels, values=values, weights=weights)
+    leaf_of_group = np.zeros(n_groups, np.int32)
+    grown = _grow(distinct.table, merged, rules, team, leaf_of_group)
+    repeats.recount(grown.nodes, np.bincount(leaf_of_group, n_rows, len(grown.nodes)))
+    if leaves is not None:
+        leaves[:] = leaf_of_group[distinct.group_of_row]
     return grown
 
 

@@ -15,6 +15,7 @@ _LEAST_ROWS = 2000
 
 class Distinct(NamedTuple):
     group_of_row: np.ndarray
+    rows: np.ndarray  # one of each group
     table: Table
     labels: Table
 
@@ -25,7 +26,6 @@ def find_distinct(table: Table, targets: Targets, rules: Rules) -> Distinct | No
     if (
         table.n_rows < _LEAST_ROWS
         or labels is None
-        or targets.values is not None
         or not targets.whole_weights
         or (rules.min_samples_leaf, rules.min_samples_split) != (1, 2)
         or rules.strategy != _strategy.AUTOMATIC
@@ -36,6 +36,6 @@ def find_distinct(table: Table, targets: Targets, rules: Rules) -> Distinct | No
     if known is None or known[0] is not labels:
         distinct = None
         if (groups := repeats.find_groups(table, labels)) is not None:
-            distinct = Distinct(groups[0], table.take(groups[1]), labels.take(groups[1]))
+            distinct = Distinct(*groups, table.take(groups[1]), labels.take(groups[1]))
         known = table.memo = labels, distinct
     return known[1]

@@ -38,7 +38,8 @@ class Targets(NamedTuple):
     """The kernel reads the first five fields by position."""
 
     criterion: int
-    labels: Table | None  # the ranks of y, for classes and medians
+    # The ranks of y, needed for classes and medians. Rows equal in X and these have equal `values`.
+    labels: Table | None
     values: np.ndarray | None  # rows by outputs, for regression
     weights: np.ndarray | None = None
     whole_weights: bool = True

@@ -16,6 +16,7 @@ from fastsplit._strategy import forced
         {},
         {"criterion": "entropy", "max_leaf_nodes": 30},
         {"tie_break": "random", "max_features": 2, "random_state": 0},
+        {"criterion": "absolute_error", "max_depth": 5},
         {"min_weight_fraction_leaf": 0.01, "n_jobs": 2},
     ],
     ids=str,

@@ -56,17 +56,17 @@ cdef vectorised append_digit(
 
 
 def total_groups(const int32_t[::1] groups, Py_ssize_t n_groups, const double[::1] weights):
-    """By group: its weight, and its rows that have any. `weights` may be None."""
-    totals = np.zeros((2, n_groups))
+    """By group: its weight, and its rows that have any. `weights` are whole, or None."""
+    totals = np.zeros((n_groups, 2))
     cdef double[:, ::1] view = totals
     cdef Py_ssize_t row
     cdef double weight
     with nogil:
         for row in range(groups.shape[0]):
             weight = 1 if weights is None else weights[row]
-            view[0, groups[row]] += weight
-            view[1, groups[row]] += weight > 0
-    return totals
+            view[groups[row], 0] += weight
+            view[groups[row], 1] += min(weight, 1.0)
+    return totals.T.copy()
 
 
 def recount(nodes, const double[::1] rows_in_leaf):

@@ -152,7 +152,7 @@ cdef int visit_packed(
         free_memory += packed_size(stored + t, &rows)
     # Keep in the cache whichever is smaller: all trees, or else one tree for many rows.
     cdef Py_ssize_t block = max(1 << 13, router.n_nodes // router.n_trees)
-    if size < 1 << 19:
+    if size < max(1 << 19, router.n_trees << 15):
         block = LANES
     while start < n_rows:
         end = min(start + block, n_rows)
@@ -233,18 +233,25 @@ cdef inline void deliver(
     const Output* out, const Stored* tree, Py_ssize_t index, Py_ssize_t start, Py_ssize_t n,
     const int32_t* leaves,
 ) noexcept nogil:
-    cdef Py_ssize_t i, k, width = out.width, stride = out.row_stride
+    cdef Py_ssize_t i, width = out.width, stride = out.row_stride
     cdef Py_ssize_t column = index * width % out.n_columns if width else index
     cdef char* first = out.data + start * stride + column * out.column_stride
-    cdef const double* values = tree.values
-    cdef double scale = out.scale
     if width == 0:
         for i in range(n):
             (<Py_ssize_t*>(first + i * stride))[0] = leaves[i]
     elif width == 1:
-        for i in range(n):
-            (<double*>(first + i * stride))[0] += scale * values[leaves[i]]
+        add_values(first, stride, tree.values, 1, leaves, n, out.scale)
+    elif width == 2:
+        add_values(first, stride, tree.values, 2, leaves, n, out.scale)
     else:
-        for i in range(n):
-            for k in range(width):
-                (<double*>(first + i * stride))[k] += scale * values[leaves[i] * width + k]
+        add_values(first, stride, tree.values, width, leaves, n, out.scale)
+
+
+cdef inline void add_values(
+    char* sums, Py_ssize_t stride, const double* values, Py_ssize_t width,
+    const int32_t* leaves, Py_ssize_t n, double scale,
+) noexcept nogil:
+    cdef Py_ssize_t i, k
+    for i in range(n):
+        for k in range(width):
+            (<double*>(sums + i * stride))[k] += scale * values[leaves[i] * width + k]

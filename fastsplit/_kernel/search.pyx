@@ -15,10 +15,9 @@ from .feeds cimport list_start, may_imply, presort, row_feed, sort_by_column
 from .items cimport choose_frame, load_node, set_total, tie_floor
 from .state cimport FIND, ITEMS, LIST, SETTLE
 from .sweep cimport sweep
-from .totals cimport Grid, fill_totals, grid_of, n_channels, release_totals
+from .totals cimport MOST_CHANNELS, Grid, fill_totals, grid_of, n_channels, release_totals
 
 cdef enum:
-    MOST_CHANNELS = 32
     MOST_BUCKET_BITS = 10
     ROWS_PER_CELL = 8
     # Rows per channel from which buckets beat presorted lists, and a sort in the node.

@@ -4,6 +4,9 @@ from .common cimport PAIR, Item, Node, bit_length
 from .features cimport searches_all
 from .state cimport State
 
+cdef enum:
+    MOST_CHANNELS = 32
+
 # How one column's ranks fall into buckets. Rank 0 is always alone: it means missing, or it is
 # the lowest value, which is so often the commonest.
 cdef struct Grid:
@@ -40,7 +43,10 @@ cdef inline Py_ssize_t cells_per_column(State s, int bits) noexcept nogil:
 cdef inline Grid grid_of(State s, const Node* node, Py_ssize_t candidate) noexcept nogil:
     cdef int32_t feature = s.candidates[candidate]
     cdef uint32_t last = s.data.columns[feature].n_ranks - 1
-    cdef int shift = bit_length((last - 1) >> node.bucket_bits) if last >> node.bucket_bits else 0
+    cdef int bits = node.bucket_bits
+    if s.data.columns[feature].mostly_lowest:
+        bits = max(bits - 3, 2)  # few rows are left for the other buckets
+    cdef int shift = bit_length((last - 1) >> bits) if last >> bits else 0
     # Children inherit totals only when all columns are searched, and then find them by column.
     cdef Py_ssize_t index = feature if searches_all(s) else candidate
     return Grid(

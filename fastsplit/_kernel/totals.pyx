@@ -1,5 +1,5 @@
 """Total a node's items per bucket of adjacent ranks, for each candidate column."""
-from libc.stdint cimport uint8_t, uint16_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t
 from libc.string cimport memset
 
 from .column cimport rank_at
@@ -99,12 +99,16 @@ cdef void total_columns(
     State s, const Node* node, Py_ssize_t first, Py_ssize_t end
 ) noexcept nogil:
     cdef Item items[BLOCK]
-    cdef Py_ssize_t j, n, start = node.start
+    cdef Item whole[MOST_CHANNELS]
+    cdef Py_ssize_t i, j, n, start = node.start
     cdef Grid grid
+    cdef bint skips_lowest = False
+    memset(whole, 0, sizeof(whole))
     for j in range(first, end):
         if not s.data.columns[s.candidates[j]].categorical:
             grid = grid_of(s, node, j)
             memset(grid.cells, 0, grid.n_buckets * grid.n_cells * sizeof(Item))
+            skips_lowest |= s.data.columns[s.candidates[j]].mostly_lowest
     while start < node.end:
         n = min(BLOCK, node.end - start)
         load_items(s, s.rows + start, n, items)
@@ -113,7 +117,50 @@ cdef void total_columns(
         total_block(s, node, first, end, s.rows + start, items, n, <const uint32_t*>NULL)
         if counts_rows(s):
             count_block(s, node, first, end, s.rows + start, n)
+        for i in range(n if skips_lowest else 0):
+            add_item(whole + channel_of(items[i], s.frame.accumulator == PAIR), items[i])
         start += n
+    for j in range(first, end):
+        if s.data.columns[s.candidates[j]].mostly_lowest:
+            if not s.data.columns[s.candidates[j]].categorical:
+                fill_lowest(grid_of(s, node, j), whole, n_channels(s))
+
+
+cdef inline Py_ssize_t channel_of(Item item, bint by_sign) noexcept nogil:
+    return item.amount > 0 if by_sign else item.amount
+
+
+cdef inline void add_item(Item* cell, Item item) noexcept nogil:
+    cell.weight += item.weight
+    cell.amount += item.amount
+
+
+cdef void fill_lowest(Grid grid, const Item* whole, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t b, k
+    cdef int64_t weight, amount
+    for k in range(n):
+        weight, amount = whole[k].weight, whole[k].amount
+        for b in range(1, grid.n_buckets):
+            weight -= grid.cells[b * grid.n_cells + k].weight
+        for b in range(1, grid.n_buckets):
+            amount -= grid.cells[b * grid.n_cells + k].amount
+        grid.cells[k] = Item(weight, amount)
+
+
+cdef inline void add_above_lowest(
+    Grid grid, const rank_t* ranks, const uint32_t* rows, const Item* items, Py_ssize_t n,
+    bint by_sign,
+) noexcept nogil:
+    """Updates of one cell wait for each other, so `fill_lowest` finds the crowded one instead."""
+    cdef uint16_t slots[BLOCK]
+    cdef Py_ssize_t i, bucket, n_above = 0
+    cdef Item item
+    for i in range(n):
+        slots[n_above] = i
+        n_above += ranks[rows[i]] != 0
+    for i in range(n_above):
+        item, bucket = items[slots[i]], bucket_of(ranks[rows[slots[i]]], grid.shift)
+        add_item(grid.cells + bucket * grid.n_cells + channel_of(item, by_sign), item)
 
 
 cdef vectorised total_block(
@@ -132,7 +179,13 @@ cdef vectorised total_block(
         ):
             ranks[size] = s.data.columns[s.candidates[j]].ranks
             grids[size] = grid_of(s, node, j)
-            size += 1
+            if s.data.columns[s.candidates[j]].mostly_lowest:
+                add_above_lowest(
+                    grids[size], <const rank_t*>ranks[size], rows, items, n,
+                    s.frame.accumulator == PAIR,
+                )
+            else:
+                size += 1
         if size == GROUP or j == end - 1 and size:
             # Constant arguments give each usual case a loop of its own.
             if not paired:
@@ -160,12 +213,11 @@ cdef inline void add_rows(
     cdef Item* cell
     for i in range(n):
         row, item = rows[i], items[i]
-        channel = item.amount > 0 if by_sign else item.amount
+        channel = channel_of(item, by_sign)
         for j in range(GROUP):
             if j < size:
                 cell = grids[j].cells + channel + bucket_of(ranks[j][row], grids[j].shift) * n_cells
-                cell.weight += item.weight
-                cell.amount += item.amount
+                add_item(cell, item)
 
 
 cdef void count_block(

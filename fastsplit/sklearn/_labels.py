@@ -29,6 +29,8 @@ def _plain_classes(labels: np.ndarray) -> np.ndarray | None:
     whole = labels.astype(np.int64, copy=False)
     if labels.dtype.kind == "f" and (whole != labels).any():
         return None
+    if high - low <= 1:
+        return np.array(sorted({low, high}), labels.dtype)
     return (np.bincount(whole - int(low)).nonzero()[0] + int(low)).astype(labels.dtype)
 
 
@@ -41,6 +43,8 @@ def encode(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         code_of = {label: code for code, label in enumerate(classes.tolist())}
         return classes, np.fromiter(map(code_of.__getitem__, labels.tolist()), np.intp, len(labels))
     low = int(classes[0])
+    if int(classes[-1]) - low < len(classes):  # no gaps
+        return classes, labels.astype(np.intp, copy=False) - low
     codes = np.zeros(int(classes[-1]) - low + 1, np.intp)
     codes[classes.astype(np.int64) - low] = np.arange(len(classes))
     return classes, codes.take(labels.astype(np.int64, copy=False) - low)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._targets import Targets
+from .._targets import GINI, Targets, class_targets
 from .._threads import Team
 from ._building import Blueprint, rank_columns, unsupported
 from ._estimator import check_weights
@@ -45,6 +45,12 @@ class Nursery:
 
         first = unfitted_copy(model, ccp_alpha=0.0, random_state=None)
         fit_tree_with(prepare, first, **QUICK_LABELS)(X, y, check_input=False, **options)
+
+    def expect_equal_residuals(self) -> None:
+        """Promise that rows equal in X and y will have equal residuals, so that they can merge."""
+        if self._blueprint is not None:
+            labels = class_targets(GINI, [self._y]).labels
+            self._blueprint.targets = self._blueprint.targets._replace(labels=labels)
 
     def fit(
         self,

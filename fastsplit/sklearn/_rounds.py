@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.base import is_classifier
 
 from .._kernel import boost
 from .._threads import Team
@@ -53,6 +54,8 @@ class Rounds:
         )
         by_column = X.tocsc() if issparse(X) else X
         self._nursery = Nursery(self._unfitted, by_column, y, names_of(model), team)
+        if is_classifier(model) and model.init in (None, "zero"):
+            self._nursery.expect_equal_residuals()
         self._leaves = np.zeros(len(y), np.int32)
         if model.subsample < 1:  # for a warm start that has no round to add
             model.oob_score_ = model.oob_scores_[-1]

@@ -9,6 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
+from fastsplit._strategy import forced
+from fastsplit.sklearn import GradientBoostingClassifier
+
 CLASSIFIER, REGRESSOR = BOOSTERS
 LOSSES = {
     "binary": (CLASSIFIER, {}, 2),
@@ -139,3 +142,18 @@ def test_learns_from_missing_values(loss):
 def test_divergence_is_an_error():
     with pytest.raises(ValueError, match="diverged"):
         make(REGRESSOR, learning_rate=1e200).fit(*table(REGRESSOR))
+
+
+@pytest.mark.parametrize("subsample", [1.0, 0.5])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_merging_repeated_rows_gives_the_same_model(n_classes, subsample):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, [3, 5, 9], (3000, 3))
+    y = (X.sum(axis=1) // 4 + rng.integers(0, 2, 3000)) % n_classes
+    model = GradientBoostingClassifier(n_estimators=8, subsample=subsample, random_state=0)
+    with forced("sort"):  # a forced strategy also keeps rows apart
+        expected = clone(model).fit(X, y)
+    model.fit(X, y)
+    np.testing.assert_allclose(model.predict_proba(X), expected.predict_proba(X), rtol=1e-10)
+    for ours, other in zip(model.estimators_.flat, expected.estimators_.flat, strict=True):
+        assert np.array_equal(ours.tree_.n_node_samples, other.tree_.n_node_samples)
