@@ -56,7 +56,7 @@ def _grow(
             helper.grow_deferred(grower, index)
             return Grown(*helper.take())
 
-        stubs = grower.grow(table.n_rows // (4 * team.n_threads))
+        stubs = grower.grow(table.n_rows // (3 * team.n_threads))
         top = Grown(*grower.take())
         largest_first = np.argsort(-top.nodes["n_node_samples"][stubs]).tolist()
         subtrees = dict(zip(largest_first, team.map(grow_subtree, largest_first), strict=True))

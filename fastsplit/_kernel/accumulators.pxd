@@ -1,6 +1,6 @@
 # The few operations by which the sweep drives any accumulator. Branches on its type cost nothing:
 # Cython compiles one copy for each.
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
 from .common cimport Feed, Item, prefetch, slot_of
@@ -36,9 +36,9 @@ cdef inline int clear(State s, accumulator_t* side) except -1 nogil:
     if accumulator_t is Pair:
         side.amount = 0
     elif accumulator_t in counts_t:
-        side.left = s.class_scratch
+        side.left = <int64_t*>(s.class_scratch + 2 * size)
         side.left_terms, side.right_terms = 0, s.class_terms
-        memset(side.left, 0, s.n_classes * sizeof(double))
+        memset(side.left, 0, s.n_classes * sizeof(int64_t))
     elif accumulator_t is Shares:
         side.by_class, side.terms = s.class_scratch, s.class_scratch + s.n_classes
         side.others = side.terms + s.n_classes
@@ -114,7 +114,7 @@ cdef inline void add_implied(State s, const Feed* feed, accumulator_t* left) noe
         left.right_terms = 0
         for k in range(s.n_classes):
             left.right_terms += count_term(s, left.left[k])
-            left.left[k] = s.class_weights[k] - left.left[k]
+            left.left[k] = <int64_t>s.class_weights[k] - left.left[k]
             left.left_terms += count_term(s, left.left[k])
 
 

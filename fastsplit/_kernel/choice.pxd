@@ -1,5 +1,6 @@
 # What becomes of a cut that the sweep found at or above the floor.
 from libc.math cimport INFINITY, fabs
+from libc.stdint cimport int64_t
 
 from .column cimport separable
 from .common cimport HIGHEST, LOWEST, SKLEARN, Cut, Feed, rank_of
@@ -16,7 +17,7 @@ cdef inline void set_floor(State s, double floor) noexcept nogil:
 
 cdef inline int offer(
     State s, const Feed* feed, Py_ssize_t i, bint missing_left,
-    Cut* cut, const Side* left, const Side* right, const double* left_counts,
+    Cut* cut, const Side* left, const Side* right, const int64_t* left_counts,
 ) except -1 nogil:
     """Pass on the cut after key `i` if the limits and constraints allow it."""
     cdef Py_ssize_t n_left = 0
@@ -79,18 +80,21 @@ cdef inline void keep_if_best(State s, Cut* cut) noexcept nogil:
 
 
 cdef inline void settle(
-    State s, const Cut* cut, const double* left, double left_weight
+    State s, const Cut* cut, const int64_t* left_counts, double left_weight
 ) noexcept nogil:
     """Apply the tie rule to a cut above the floor. Columns come in the order of preference."""
     cdef Verdict verdict
-    cdef double two_classes[2]
+    cdef double* left = s.class_scratch
+    cdef Py_ssize_t k
     cdef int standing = 0, counted
     if s.judged:
-        if left == NULL:
+        if left_counts == NULL:
             counted = s.index_of_class[s.frame.counted_label]
-            two_classes[counted] = cut.left.amount
-            two_classes[1 - counted] = cut.left.weight - cut.left.amount
-            left = two_classes
+            left[counted] = cut.left.amount
+            left[1 - counted] = cut.left.weight - cut.left.amount
+        else:
+            for k in range(s.n_classes):
+                left[k] = left_counts[k]
         assess(s, left, left_weight, &verdict)
     if s.cut.gain > -INFINITY:
         if s.judged:

@@ -20,14 +20,14 @@ cdef struct Pair:
 
 cdef struct Counts:
     double weight
-    double* left  # by class
+    int64_t* left  # by class; a load waits less for an integer store than for a float one
     double left_terms  # sum of `count_term` over classes
     double right_terms
 
 # The same, compiled apart for the usual case: Gini and one output.
 cdef struct GiniCounts:
     double weight
-    double* left
+    int64_t* left
     double left_terms
     double right_terms
 
@@ -122,7 +122,7 @@ cdef inline double counts_merit(State s, double terms, double weight) noexcept n
 cdef inline void add_count(State s, counts_t* counts, const Item* item) noexcept nogil:
     cdef double weight = item.weight, left = counts.left[item.amount]
     cdef double right = s.class_weights[item.amount] - left
-    counts.left[item.amount] = left + weight
+    counts.left[item.amount] += item.weight
     if counts_t is Counts and s.logarithmic:
         counts.left_terms += count_term(s, left + weight) - count_term(s, left)
         counts.right_terms += count_term(s, right - weight) - count_term(s, right)

@@ -139,7 +139,7 @@ cdef int consider(
     """Score the cut after key `i`, and pass it on if it reaches the floor and is valid."""
     cdef Cut cut
     cdef Side left = Side(0, 0, 0), right = left
-    cdef const double* left_counts = NULL
+    cdef const int64_t* left_counts = NULL
     cdef int64_t right_amount
     if accumulator_t is Pair:
         right_amount = s.total.amount - side.amount
