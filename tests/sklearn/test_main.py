@@ -12,7 +12,7 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 
 import fastsplit
 from fastsplit.__main__ import main
-from fastsplit.sklearn import patch
+from fastsplit.sklearn import patch, unpatch
 
 # Stock scikit-learn finds no cut in so small a target.
 PROBE = """
@@ -69,7 +69,8 @@ def test_strict(python, tmp_path):
         (["no-such-program.py"], "No such file"),
     ],
 )
-def test_bad_command_lines(arguments, message, capsys):
+def test_bad_command_lines(arguments, message, capsys, request):
+    request.addfinalizer(unpatch)
     with pytest.raises(SystemExit, match="2"):
         main(arguments)
     assert message in capsys.readouterr().err
