@@ -232,6 +232,11 @@ cdef int grow_depth_first(Grower g, Node node, Py_ssize_t defer_below) except -1
     cdef Node* pending
     cdef Bud bud
     g.may_presort = defer_below == 0
+    if defer_below == 0:
+        # Pages that stay unused cost nothing, whereas growing leaves copies behind.
+        reserve(&g.scratch[<int>RECORDS], sizeof(Record) * min(
+            2 * (node.end - node.start), <Py_ssize_t>2 << min(g.max_depth - node.depth, 19)
+        ))
     while True:
         if g.n_copies:
             leave_copies_before(g, node.start)

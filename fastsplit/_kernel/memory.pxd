@@ -4,7 +4,7 @@ from cpython.exc cimport PyErr_NoMemory
 from libc.stdlib cimport realloc
 
 cdef extern from "platform.h":
-    void ask_huge_pages "fastsplit_ask_huge_pages"(void* data, size_t size) nogil
+    void* realloc_huge "fastsplit_realloc_huge"(void* data, size_t size) nogil
 
 cdef struct Buffer:
     void* data
@@ -20,12 +20,9 @@ cdef inline void* reserve(Buffer* buffer, size_t size) except NULL nogil:
     cdef void* data
     if size >= buffer.size:
         size = max(size + 64, 2 * buffer.size)
-        data = realloc(buffer.data, size)
+        data = realloc(buffer.data, size) if size < 4_000_000 else realloc_huge(buffer.data, size)
         if data == NULL:
             raise_memory_error()
-        # Page faults otherwise take a third of the time of a pass over fresh memory.
-        if size >= 1 << 22:
-            ask_huge_pages(data, size)
         buffer.data = data
         buffer.size = size
     return buffer.data

@@ -20,11 +20,21 @@
 
 #ifdef __linux__
 #include <sys/mman.h>
-/* Whole pages, so that the mapping stays in one piece and realloc can move it without a copy. */
-#define fastsplit_ask_huge_pages(data, size) \
-    madvise((void *)((uintptr_t)(data) & ~(uintptr_t)4095), \
-            (size) + ((uintptr_t)(data) & 4095), MADV_HUGEPAGE)
+/* realloc, on huge pages: faulting small ones in takes as long as a whole search. */
+static inline void *fastsplit_realloc_huge(void *data, size_t size) {
+    size_t huge = (size_t)1 << 21;
+    if (data != NULL) {
+        data = realloc(data, size);
+    } else if (posix_memalign(&data, huge, size = (size + huge - 1) & ~(huge - 1)) != 0) {
+        return NULL;
+    }
+    if (data != NULL) {
+        uintptr_t offset = (uintptr_t)data & 4095;
+        madvise((char *)data - offset, size + offset, MADV_HUGEPAGE);
+    }
+    return data;
+}
 #else
-#define fastsplit_ask_huge_pages(data, size) ((void)0)
+#define fastsplit_realloc_huge realloc
 #endif
 #endif

@@ -14,6 +14,7 @@ from .state cimport (
 cdef enum:
     LANES = 32
     BLOCK = 512
+    N_KNOWN_COUNTS = 64
 
 cdef struct Moments:
     double weight
@@ -144,12 +145,23 @@ cdef inline void merge(Moments* sums, Moments part) noexcept nogil:
 
 cdef double poisson_deviance(State s, Py_ssize_t k) noexcept nogil:
     cdef double mean = s.outputs[k].value, cost = 0, drift = 0, excess
-    cdef Py_ssize_t i, row
+    cdef double target, term
+    cdef double known[N_KNOWN_COUNTS]  # targets are mostly small counts, and logarithms are slow
+    cdef Py_ssize_t i, row, n_known = 0
+    if s.n > N_KNOWN_COUNTS:
+        n_known = <Py_ssize_t>min(s.outputs[k].highest + 1, <double>N_KNOWN_COUNTS)
+    for i in range(n_known):
+        known[i] = divergence(mean * s.y_scale, centred(i, mean, s.y_scale))
     for i in range(s.n):
         row = s.node_rows[i]
-        excess = centred(s.data.targets[row * s.n_outputs + k], mean, s.y_scale)
+        target = s.data.targets[row * s.n_outputs + k]
+        excess = centred(target, mean, s.y_scale)
+        if target < n_known and <int>target == target:
+            term = known[<int>target]
+        else:
+            term = divergence(mean * s.y_scale, excess)
         drift += weight_of(s, row) * excess
-        cost += weight_of(s, row) * divergence(mean * s.y_scale, excess)
+        cost += weight_of(s, row) * term
     # The last term makes up for the rounding of the mean.
     return max(cost - divergence(s.weight * (mean * s.y_scale), drift), 0.0)
 
