@@ -29,7 +29,9 @@ def main() -> int:
     arguments = parse_arguments()
     options = Options(arguments.only, arguments.quick, arguments.fastsplit_only)
     setting = {"command": f"python -m bench {shlex.join(sys.argv[1:])}", **machine.describe()}
-    print(report.format_setting(setting), flush=True)
+    print(
+        "# Benchmark results\n", report.format_setting(setting), "## Tables\n", sep="\n", flush=True
+    )
 
     results = []
     for suite in SUITES if "all" in arguments.suites else arguments.suites:

@@ -19,6 +19,8 @@ def count_threads(n_jobs: int | None) -> int:
     n_jobs = check_integer("n_jobs", n_jobs)
     if n_jobs == 0:
         raise ValueError("n_jobs must not be 0: use None or 1 for one thread, -1 for all")
+    if n_jobs == 1:
+        return 1  # counting CPUs takes as long as a small search
     n_cpus = os.cpu_count() or 1
     return min(n_jobs, 4 * n_cpus) if n_jobs > 0 else max(n_cpus + 1 + n_jobs, 1)
 
