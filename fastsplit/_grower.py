@@ -52,9 +52,9 @@ def _grow(
     else:
 
         def grow_subtree(index: int) -> Grown:
-            helper = Grower(table, targets, rules, team.member(), None, grower)
-            helper.grow_deferred(grower, index)
-            return Grown(*helper.take())
+            worker = Grower(table, targets, rules, team.member(), None, grower)
+            worker.grow_deferred(grower, index)
+            return Grown(*worker.take())
 
         stubs = grower.grow(table.n_rows // (3 * team.n_threads))
         top = Grown(*grower.take())

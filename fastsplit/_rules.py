@@ -97,7 +97,7 @@ def read_monotonic(monotonic_cst: Any, n_features: int) -> np.ndarray:
     return directions.astype(np.int8)
 
 
-_SPLIT_TIE_RULES = {"lowest": 0, "highest": 1}
+_SPLIT_TIE_RULES = {name: TIE_RULES[name] for name in ("lowest", "highest")}
 
 
 def split_rules(tie_break: str, min_samples_leaf: int | float, n_rows: int) -> Rules:

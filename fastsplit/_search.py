@@ -6,9 +6,10 @@ import numpy as np
 
 from . import _strategy
 from ._categories import check_orderable, find_categorical
-from ._columns import Groups, check_tolerance, rankable, ranked_table
+from ._columns import rankable, ranked_table
+from ._groups import Groups, check_tolerance
 from ._inputs import Columns, as_list, factorize, label_column, read_numbers, read_table
-from ._kernel.split import RootSearch
+from ._kernel.split import MOST_BOUNDED_CLASSES, RootSearch
 from ._kernel.table import Table
 from ._rules import split_rules
 from ._targets import ABSOLUTE_ERROR, read_targets
@@ -16,7 +17,6 @@ from ._threads import Team
 
 # From this many rows on, bounding ranges of values beats sorting them all.
 _MANY_ROWS = 30_000
-_MOST_BOUNDED_CLASSES = 32
 _BUCKETS = _strategy.STRATEGIES.index("buckets")
 
 
@@ -105,7 +105,7 @@ class Problem:
         return targets.has_one_mean() or (
             targets.whole_weights
             and targets.labels is not None
-            and targets.labels.n_distinct(0) <= _MOST_BOUNDED_CLASSES
+            and targets.labels.n_distinct(0) <= MOST_BOUNDED_CLASSES
         )
 
     def search(self, team: Team | None = None) -> RootSearch:

@@ -6,7 +6,8 @@ import numpy as np
 
 from . import _strategy
 from ._categories import check_orderable
-from ._columns import Groups, check_tolerance, ranked_table
+from ._columns import ranked_table
+from ._groups import Groups, check_tolerance
 from ._grower import Grown, grow
 from ._inputs import as_list, read_numbers, read_table
 from ._kernel.finish import fill_midpoints

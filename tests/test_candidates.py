@@ -6,7 +6,7 @@ import pytest
 from checks import close, refused
 from matplotlib import pyplot as plt
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import Oracle
+from oracle import REGRESSION, Oracle
 from problems import CRITERIA_AND_TARGETS, SIX_ROWS, WEIGHTS, problem, seeded
 
 from fastsplit import best_split, candidate_splits
@@ -147,3 +147,11 @@ def test_the_plot_renders_on_the_axes_given(x):
     assert candidate_splits(x, [0, 1, 1, 0]).plot(ax=ax) is ax
     figure.canvas.draw()
     assert plt.get_fignums() == [figure.number]
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy", *REGRESSION])
+def test_a_constant_target_gives_cuts_without_gain_and_no_winner(criterion):
+    found = candidate_splits([1, 2, 3, np.nan], [5.0] * 4, criterion=criterion)
+    assert (len(found), found.best) == (5, None)
+    assert not found.gain.any() and not found.impurity.any()
+    assert len(candidate_splits([1], [5.0], criterion=criterion)) == 0

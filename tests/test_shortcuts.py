@@ -48,3 +48,14 @@ def test_many_rows_at_once_reach_the_same_leaves_as_few(categorical_features):
     assert_array_equal(leaves, np.concatenate([tree.apply(part) for part in np.split(X, 300)]))
     counts = np.bincount(leaves[:2000], minlength=tree.node_count)
     assert_array_equal(counts, np.where(tree.children_left < 0, tree.n_node_samples, 0))
+
+
+def test_monotonic_bounds_do_not_depend_on_threads_or_strategy():
+    rng = np.random.default_rng(2)
+    X = rng.normal(size=(40_000, 4))
+    y = X[:, 0] / 4 + np.sin(3 * X[:, 1]) / 4 + rng.normal(size=len(X))
+    options = {"criterion": "squared_error", "monotonic_cst": [1, 0, 0, -1], "max_depth": 12}
+    with forced("sort"):
+        expected = grow_tree(X, y, **options)
+    for n_jobs in (1, 2):
+        assert_array_equal(grow_tree(X, y, n_jobs=n_jobs, **options).value, expected.value)

@@ -2,12 +2,12 @@
 from libc.math cimport INFINITY, isfinite
 from libc.stdint cimport int64_t, uint32_t
 
-from .common cimport PAIR
+from .common cimport ABSOLUTE_ERROR, PAIR
 from .criteria cimport pair_value
 from .features cimport searches_all
 from .feeds cimport partition_lists
 from .search cimport is_tiny, worth_keeping
-from .state cimport DESTINATIONS
+from .state cimport DESTINATIONS, centred, uncentred, weight_of
 from .totals cimport pass_on_totals, release_totals
 
 
@@ -28,7 +28,10 @@ cdef int make_children(
     left.end = right.start = node.start + n_left
     left.is_left, right.is_left = True, False
     if s.constrained and s.monotonic[cut.feature] != 0:
-        middle = min(max(cut.middle, node.lowest_value), node.highest_value)
+        middle = cut.middle
+        if not s.classifies and s.criterion != ABSOLUTE_ERROR:
+            middle = mean_of(s, left) / 2 + mean_of(s, right) / 2
+        middle = min(max(middle, node.lowest_value), node.highest_value)
         if s.monotonic[cut.feature] > 0:
             left.highest_value = right.lowest_value = middle
         else:
@@ -45,6 +48,16 @@ cdef int make_children(
         if not worth_keeping(s, smaller):
             release_totals(s, smaller)
     return 0
+
+
+cdef double mean_of(State s, const Node* child) noexcept nogil:
+    """From the rows. The last bits of the sweep's mean depend on how the node was searched."""
+    cdef double weight = 0, total = 0, centre = s.outputs[0].lowest
+    cdef Py_ssize_t i
+    for i in range(child.start, child.end):
+        weight += weight_of(s, s.rows[i])
+        total += weight_of(s, s.rows[i]) * centred(s.data.targets[s.rows[i]], centre, s.y_scale)
+    return uncentred(total / weight, centre, s.y_scale)
 
 
 cdef inline void note_totals(State s, Node* child, int64_t weight, int64_t amount) noexcept nogil:

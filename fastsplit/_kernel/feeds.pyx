@@ -17,7 +17,7 @@ cdef int sort_by_column(
     cdef uint64_t* keys = reserve_keys(s, 2 * n)
     if s.data.columns[feature].coarse:
         return refine(s, feature, rows, n, keys)
-    sort_rows(s.data.columns + feature, rows, n, keys, keys + n, implies)
+    sort_by_rank(s.data.columns + feature, rows, n, keys, keys + n, implies)
     return count_work(s, 2 * n)
 
 
@@ -32,7 +32,7 @@ cdef int refine(
     return 0
 
 
-cdef void sort_rows(
+cdef void sort_by_rank(
     const Column* column, const uint32_t* rows, Py_ssize_t n, uint64_t* keys, uint64_t* spare,
     bint implies,
 ) noexcept nogil:
@@ -83,7 +83,7 @@ cdef int presort(State s, Node* node) except -1 nogil:
     for i in range(s.n_candidates):
         column = s.data.columns + s.candidates[i]
         if not column.categorical:
-            sort_rows(
+            sort_by_rank(
                 column, s.node_rows, s.n, &s.keys[list_start(s, node, s.candidates[i])], spare,
                 node.lists_imply,
             )

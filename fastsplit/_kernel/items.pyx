@@ -39,6 +39,7 @@ cdef int choose_frame(State s, Node* node, bint listing) except -1 nogil:
     cdef bint kept = False, paired = s.n_outputs == 1 and not listing and s.cost > 0 and (
         s.n_classes == 2 if s.classifies else s.criterion != ABSOLUTE_ERROR
     )
+    cdef bint has_medians
     s.judged = s.classifies and s.whole_weights and not listing
     if node.totals != NULL and node.frame.n_classes == s.n_classes:
         kept = node.frame.accumulator != PAIR or paired and still_fits(s, &node.frame)
@@ -53,7 +54,9 @@ cdef int choose_frame(State s, Node* node, bint listing) except -1 nogil:
         elif s.classifies:
             s.frame.accumulator = COUNTS if s.judged else SHARES
         else:
-            s.frame.accumulator = MEDIANS if s.criterion == ABSOLUTE_ERROR else MEANS
+            # A pure node, which only a listing searches, has no order of targets and needs none.
+            has_medians = s.criterion == ABSOLUTE_ERROR and not s.is_pure
+            s.frame.accumulator = MEDIANS if has_medians else MEANS
     set_units(s)
     return kept
 

@@ -6,7 +6,7 @@ from .common cimport GINI, SKLEARN
 from .mimic cimport sklearn_merit
 
 
-cdef inline bint is_exact(State s) noexcept nogil:
+cdef inline bint has_fractions(State s) noexcept nogil:
     # The limit keeps every product below within 64 bits.
     return s.criterion == GINI and s.tie_rule != SKLEARN and s.weight < 2.0 ** 32
 
@@ -18,7 +18,7 @@ cdef void assess(State s, const double* left, double left_weight, Verdict* verdi
         right[i] = s.class_weights[i] - left[i]
     if s.tie_rule == SKLEARN:
         verdict.merit = sklearn_merit(s, left, right, left_weight)
-    elif is_exact(s):
+    elif has_fractions(s):
         verdict.whole = verdict.numerator = 0
         verdict.denominator = <uint64_t>left_weight * <uint64_t>(s.weight - left_weight)
         add_purity(s, verdict, left, <uint64_t>left_weight)
@@ -50,7 +50,7 @@ cdef void add_purity(
 cdef int compare(State s, const Verdict* first, const Verdict* second) noexcept nogil:
     """1 if the first cut is better, -1 if it is worse, 0 for a tie."""
     cdef double rounding = 0 if s.tie_rule == SKLEARN else s.cost * (64 + s.n_classes) * 2.0 ** -51
-    if not is_exact(s):
+    if not has_fractions(s):
         return (first.merit > second.merit + rounding) - (first.merit < second.merit - rounding)
     return compare_fractions(first[0], second[0])
 

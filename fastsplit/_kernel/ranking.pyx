@@ -16,16 +16,17 @@ cdef int rank_neighbours(
 ) except -1 nogil:
     """Rank some adjacent columns of one array."""
     if columns.kind == FLOAT32:
-        return rank_columns[float](ranker, columns, NULL, n_columns, n, wide, coarse)
+        return rank_typed[float](ranker, columns, NULL, n_columns, n, wide, coarse)
     if columns.kind == FLOAT64:
-        return rank_columns[double](ranker, columns, NULL, n_columns, n, wide, coarse)
-    return rank_columns[int64_t](ranker, columns, NULL, n_columns, n, wide, coarse)
+        return rank_typed[double](ranker, columns, NULL, n_columns, n, wide, coarse)
+    return rank_typed[int64_t](ranker, columns, NULL, n_columns, n, wide, coarse)
 
 
-cdef int rank_columns(
+cdef int rank_typed(
     Ranker ranker, Column* columns, value_t* copy, Py_ssize_t n_columns, Py_ssize_t n,
     bint wide, bint coarse,
 ) except -1 nogil:
+    """`copy` comes in NULL: it only selects the type of the values."""
     cdef Py_ssize_t j, length = n | 16  # not a power of two, for the cache's sake
     ranker.stride = columns.stride
     if n_columns > 1 and columns[1].values - columns.values == sizeof(value_t):

@@ -15,7 +15,7 @@ from .stored cimport (
 import numpy as np
 
 # Where leaves go: their ids into a matrix, or their values into sums.
-cdef struct Output:
+cdef struct Sink:
     char* data
     Py_ssize_t row_stride
     Py_ssize_t column_stride
@@ -68,7 +68,7 @@ cdef class Router:
         if out.shape[0] != len(X) or out.shape[1] != self.n_trees:
             raise ValueError("out has the wrong shape")
         if len(X):
-            visit(self, X, Output(<char*>&out[0, 0], out.strides[0], out.strides[1], 0, 0, 0))
+            visit(self, X, Sink(<char*>&out[0, 0], out.strides[0], out.strides[1], 0, 0, 0))
 
     def add_values(self, X, double[:, ::1] out not None, double scale=1):
         """Add `scale` times each row's leaf values, tree by tree.
@@ -80,7 +80,7 @@ cdef class Router:
         if len(X):
             visit(
                 self, X,
-                Output(<char*>&out[0, 0], out.strides[0], 8, out.shape[1], self.width, scale),
+                Sink(<char*>&out[0, 0], out.strides[0], 8, out.shape[1], self.width, scale),
             )
 
 
@@ -101,7 +101,7 @@ cdef make_left_sets(Stored* tree, exceptions):
     return sets, high
 
 
-cdef int visit(Router router, X, Output out) except -1:
+cdef int visit(Router router, X, Sink out) except -1:
     cdef Py_buffer view
     cdef Rows rows
     cdef Buffer memory[2]
@@ -136,7 +136,7 @@ cdef int check_interrupt() except -1 with gil:
 
 
 cdef int visit_packed(
-    Router router, Rows rows, bint is_float32, Py_ssize_t n_rows, const Output* out, Buffer* memory
+    Router router, Rows rows, bint is_float32, Py_ssize_t n_rows, const Sink* out, Buffer* memory
 ) except -1 nogil:
     cdef const Stored* stored = <const Stored*>router.stored.data
     cdef const char* data = rows.data
@@ -173,7 +173,7 @@ cdef int visit_packed(
 
 
 cdef int visit_in_place(
-    Router router, Rows rows, bint is_float32, Py_ssize_t n_rows, const Output* out
+    Router router, Rows rows, bint is_float32, Py_ssize_t n_rows, const Sink* out
 ) except -1 nogil:
     """Lanes are rows times trees, so that even one row has many walks in flight."""
     cdef const Stored* stored = <const Stored*>router.stored.data
@@ -230,7 +230,7 @@ cdef bint walk_in_place(
 
 
 cdef inline void deliver(
-    const Output* out, const Stored* tree, Py_ssize_t index, Py_ssize_t start, Py_ssize_t n,
+    const Sink* out, const Stored* tree, Py_ssize_t index, Py_ssize_t start, Py_ssize_t n,
     const int32_t* leaves,
 ) noexcept nogil:
     cdef Py_ssize_t i, width = out.width, stride = out.row_stride

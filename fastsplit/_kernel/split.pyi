@@ -2,6 +2,8 @@ import numpy as np
 
 from .state import State
 
+MOST_BOUNDED_CLASSES: int
+
 _Measures = tuple[int, int, float, float, float]
 
 class RootSearch(State):

@@ -10,8 +10,11 @@ from .memory cimport address_of
 from .partition cimport partition, partition_by_mask, root_node
 from .search cimport find_cut, list_cuts
 from .state cimport EXCEPTIONS, Listing, State
+from .totals cimport MOST_CHANNELS
 
 import numpy as np
+
+MOST_BOUNDED_CLASSES = MOST_CHANNELS
 
 cdef enum:
     MANY_ROWS = 4096

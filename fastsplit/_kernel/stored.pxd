@@ -76,7 +76,7 @@ cdef inline bint goes_right(
     cdef const Fork* fork = fork_at(tree, node)
     if rows.n_categories == NULL or rows.n_categories[fork.feature] < 0:
         return value > fork.threshold if value == value else missing_go_right(tree, node)
-    if not 0 <= value < rows.n_categories[fork.feature]:
+    if not -1 < value < rows.n_categories[fork.feature]:
         return missing_go_right(tree, node)
     if value < SET_SIZE:
         return not left_set(tree, node)[<int>value >> 5] >> (<int>value & 31) & 1

@@ -33,6 +33,7 @@ cdef int describe_targets(State s, double mean_guess) except -1 nogil:
         s.weight, s.cost = weight_of(s, s.node_rows[0]), 0
         for k in range(s.n_outputs):
             s.outputs[k].value = s.data.targets[s.node_rows[0] * s.n_outputs + k]
+            s.outputs[k].origin = s.outputs[k].value
         return 0
     for k in range(s.n_outputs):
         measure(s, k, mean_guess if k == 0 else INFINITY)
