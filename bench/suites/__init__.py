@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from bench.suites import fitting, patch, predict, resources, split, wide
+from bench.suites import fitting, patch, predict, resources, split, strategies, wide
 from bench.tables import Table
 
 SUITES: dict[str, Callable[[], Iterable[Table]]] = {
@@ -17,4 +17,5 @@ SUITES: dict[str, Callable[[], Iterable[Table]]] = {
     "memory": resources.memory,
     "scaling": resources.scaling,
     "wide": wide.tables,
+    "strategies": strategies.tables,
 }
