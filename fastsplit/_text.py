@@ -19,12 +19,12 @@ def number(value: Any, lower: Any = None, upper: Any = None) -> str:
         return str(np.datetime_as_string(value, unit="auto"))
     if not isinstance(value, float):
         return str(value)
-    short = float(f"{value:.12g}")
+    value, short = float(value), float(f"{value:.12g}")
     if upper is None:
         is_faithful = abs(short - value) <= math.ulp(value)
     else:
         is_faithful = lower <= short < upper and math.isclose(short, value, rel_tol=1e-15)
-    return repr(short if is_faithful else float(value)).removesuffix(".0")
+    return repr(short if is_faithful else value).removesuffix(".0")
 
 
 def category_set(categories: Sequence[Any]) -> str:

@@ -105,3 +105,8 @@ def test_errors_point_at_the_cause():
         best_split(range(6), [0, 0, 0, 1, None, 1])
     with pytest.raises(TypeError, match="'city'"):
         bin_edges(pd.Series(list("abcdef"), name="city"), Y, max_bins=2)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_infinite_threshold_prints_without_a_warning():
+    assert "inf" in str(candidate_splits([1, 2, None], [0, 0, 1]))
