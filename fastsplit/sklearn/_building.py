@@ -13,11 +13,13 @@ from .._columns import ranked_table
 from .._grower import Grown, grow
 from .._inputs import MAX_ROWS
 from .._kernel import finish
+from .._kernel.export import export_nodes
 from .._kernel.table import Table
 from .._rules import NO_LIMIT, TIE_RULES, Rules, draw_seed
 from .._targets import CRITERIA, POISSON, Targets, class_targets, regression_targets
 from .._threads import Team
-from ._private import NODE_DTYPE, Request, Tree, count_categories, tree_arguments
+from ._private import NODE_DTYPE, Tree, count_categories, tree_arguments
+from ._rebinding import Request
 
 # Sparse input is made dense. That is faster down to this density, and safe up to this size.
 LEAST_DENSITY = 0.03
@@ -121,7 +123,7 @@ class Blueprint:
         state = {"max_depth": grown.depth, "node_count": n_nodes, "values": grown.values}
         estimator.tree_.__setstate__(state | {"nodes": np.zeros(n_nodes, NODE_DTYPE)})
         nodes = estimator.tree_.__getstate__()["nodes"]
-        finish.export_nodes(grown.nodes, nodes, *_OFFSETS)
+        export_nodes(grown.nodes, nodes, *_OFFSETS)
         if self.n_categories is not None:
             _write_subsets(nodes, grown, self.n_categories)
 

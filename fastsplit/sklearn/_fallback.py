@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 from sklearn.utils import assert_all_finite
 
 from .._kernel.finish import follow_float32_cast
-from ._private import Request
+from ._rebinding import Request
 from ._validation import name_column
 
 _GROUPING = np.float32(1e-7)  # scikit-learn takes values this close for one

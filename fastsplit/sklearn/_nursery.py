@@ -10,7 +10,7 @@ from ._building import Blueprint, rank_columns, unsupported
 from ._estimator import check_weights
 from ._fallback import build_with_sklearn, cast_if_harmless
 from ._labels import QUICK_LABELS
-from ._private import Request, fit_tree_with
+from ._rebinding import Request, fit_tree_with
 
 
 def unfitted_copy(estimator: Any, **parameters: Any) -> Any:

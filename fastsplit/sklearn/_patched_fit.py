@@ -13,7 +13,8 @@ from . import backend
 from ._bootstrap import lend_generator
 from ._building import Blueprint, unsupported
 from ._labels import QUICK_LABELS
-from ._private import Request, count_categories, fit_tree_with
+from ._private import count_categories
+from ._rebinding import Request, fit_tree_with
 from ._scope import FirstTree, Function, Scope, current_scope, rank_as_sklearn
 
 

@@ -10,7 +10,8 @@ from scipy.sparse import issparse
 
 from .._kernel.table import Table
 from ._building import Blueprint, rank_columns
-from ._private import BaseForest, BaseGradientBoosting, Request, count_categories
+from ._private import BaseForest, BaseGradientBoosting, count_categories
+from ._rebinding import Request
 
 Function = Callable[..., Any]
 

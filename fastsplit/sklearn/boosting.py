@@ -14,8 +14,9 @@ from .._threads import Team, in_team
 from ._estimator import ExactEstimator, extended_init, refuse_negative_weights, threads_for
 from ._inspection import sum_partial_dependence
 from ._labels import QUICK_LABELS
-from ._private import BaseGradientBoosting, fit_context, initial_scores, rebind
+from ._private import BaseGradientBoosting, fit_context, initial_scores
 from ._progress import progress_bar
+from ._rebinding import rebind
 from ._rounds import Patience, Rounds
 from ._routing import add_values, find_leaves, make_router, router_of
 from ._validation import EXACT_CHECKS

@@ -14,8 +14,9 @@ from ._inspection import sum_partial_dependence
 from ._labels import QUICK_LABELS
 from ._nursery import unfitted_copy
 from ._planting import Plan, plant
-from ._private import BaseForest, fit_context, rebind
+from ._private import BaseForest, fit_context
 from ._progress import progress_bar
+from ._rebinding import rebind
 from ._routing import add_values, find_leaves, router_of
 from ._validation import EXACT_CHECKS, names_of
 from .convert import warn_of_misrouting

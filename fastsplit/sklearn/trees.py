@@ -13,7 +13,8 @@ from ._estimator import ExactEstimator, check_weights, extended_init, threads_fo
 from ._fallback import build_with_sklearn, cast_if_harmless
 from ._inspection import check_links, sum_partial_dependence, trace_paths
 from ._labels import QUICK_LABELS
-from ._private import Request, StrOptions, fit_context, fit_tree_with
+from ._private import StrOptions, fit_context
+from ._rebinding import Request, fit_tree_with
 from ._routing import find_leaves, router_of
 from ._validation import EXACT_CHECKS, is_float_matrix, names_of
 from .convert import warn_of_misrouting
