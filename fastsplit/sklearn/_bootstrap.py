@@ -1,11 +1,12 @@
 """The row weights of a forest's trees, from the draws that scikit-learn makes."""
 
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
 
+from .._kernel import draws
 from ._labels import balance
 
 _spare = threading.local()
@@ -16,9 +17,26 @@ def lend_generator(seed: Any) -> np.random.RandomState:
     if type(seed) is not int:
         return check_random_state(seed)
     if not hasattr(_spare, "generator"):
-        _spare.generator = np.random.RandomState()
+        _spare.bits = np.random.MT19937()
+        _spare.generator = np.random.RandomState(_spare.bits)
     _spare.generator.seed(seed)
     return _spare.generator
+
+
+def draw_rows(seed: Any, n_rows: int, n_draws: int) -> tuple[np.ndarray, int | None]:
+    """Equally likely rows. Also the tree's first draw, if it will start from the same seed."""
+    generator = lend_generator(seed)
+    if type(seed) is int:
+        return draws.draw_rows(_spare.bits, n_rows, n_draws)
+    return generator.randint(0, n_rows, n_draws).astype(np.int32), None
+
+
+class Sample(NamedTuple):
+    """The rows of one tree."""
+
+    weights: np.ndarray | None
+    are_counts: bool = False  # whole and not all zero, so they need no check
+    first_draw: int | None = None  # from the tree's `random_state`, if it is known already
 
 
 class Bootstrap:
@@ -34,14 +52,16 @@ class Bootstrap:
             cumulative = (weights / weights.sum()).astype(np.float64).cumsum()
             self._cumulative = cumulative / cumulative[-1]
 
-    def draw(self, random_state: np.random.RandomState) -> np.ndarray:
+    def draw(self, seed: Any) -> Sample:
         if self._cumulative is None:
-            rows = random_state.randint(0, self._n_rows, self._n_draws)
+            rows, first_draw = draw_rows(seed, self._n_rows, self._n_draws)
+            counts = draws.count_rows(rows, self._n_rows)
         else:
-            # The rows of `choice` in another order, which is several times quicker to look up.
-            points = np.sort(random_state.random_sample(self._n_draws))
-            rows = self._cumulative.searchsorted(points, "right")
-        weights = counts = np.bincount(rows, minlength=self._n_rows).astype(np.float64)
+            # The points of `choice` in another order, which is several times quicker to look up.
+            points = lend_generator(seed).random_sample(self._n_draws)
+            points.sort()
+            counts, first_draw = draws.count_points(points, self._cumulative), None
+        weights = counts
         for codes in self._outputs:
             weights = weights * balance(codes, counts)[codes]
-        return weights
+        return Sample(weights, weights is counts, first_draw)

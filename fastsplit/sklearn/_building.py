@@ -1,6 +1,5 @@
 """Build scikit-learn's `Tree` objects on the kernel: shared by the patch and the estimators."""
 
-import copy
 import math
 from typing import Any
 
@@ -15,7 +14,7 @@ from .._inputs import MAX_ROWS
 from .._kernel import finish
 from .._kernel.export import export_nodes
 from .._kernel.table import Table
-from .._rules import NO_LIMIT, TIE_RULES, Rules, draw_seed
+from .._rules import NO_LIMIT, TIE_RULES, Rules
 from .._targets import CRITERIA, POISSON, Targets, class_targets, regression_targets
 from .._threads import Team
 from ._private import NODE_DTYPE, Tree, count_categories, tree_arguments
@@ -105,13 +104,12 @@ class Blueprint:
         self,
         estimator: Any,
         targets: Targets,
-        random_state: np.random.RandomState,
+        seed: int,
         team: Team | None = None,
         leaves: np.ndarray | None = None,
     ) -> None:
-        """Fill the estimator's empty `tree_`."""
-        rules = self.rules._replace(seed=draw_seed(random_state))
-        grown = grow(self.table, targets, rules, team, leaves)
+        """Fill the estimator's empty `tree_`. `seed` is from `draw_seed`."""
+        grown = grow(self.table, targets, self.rules._replace(seed=seed), team, leaves)
         if self.is_for_one_tree:
             del self.table  # make room for the copy of the nodes
         if self.exact:
@@ -131,7 +129,7 @@ class Blueprint:
         self,
         estimator: Any,
         targets: Targets,
-        random_state: np.random.RandomState,
+        seed: int,
         team: Team | None = None,
         leaves: np.ndarray | None = None,
     ) -> None:
@@ -139,9 +137,9 @@ class Blueprint:
         state = vars(estimator)
         state.update(vars(self.estimator) | state)
         if "classes_" in state:
-            state["classes_"] = copy.copy(state["classes_"])
+            state["classes_"] = state["classes_"].copy()
         estimator.tree_ = Tree(*self.tree_arguments)
-        self.build(estimator, targets, random_state, team, leaves)
+        self.build(estimator, targets, seed, team, leaves)
         if estimator.ccp_alpha:
             estimator._prune_tree()
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._threads import count_threads
 from ._building import unsupported_weights
-from ._private import check_sample_weight
+from ._private import check_sample_weight, validate_parameter_constraints
 from ._validation import as_plain_matrix, is_float_matrix, validate_data, with_exact_numbers
 from ._versioning import Versioned
 
@@ -57,12 +57,27 @@ def _parameter_names(estimator_class: type) -> tuple[str, ...]:
     return tuple(BaseEstimator._get_param_names.__func__(estimator_class))
 
 
+def _check_parameter(estimator_class: Any, name: str, value: Any) -> None:
+    constraints = estimator_class._parameter_constraints
+    validate_parameter_constraints(constraints, {name: value}, estimator_class.__name__)
+
+
+_check_parameter_once = functools.lru_cache(1024, typed=True)(_check_parameter)
+
+
 class ExactEstimator(Versioned):
     """Goes before the scikit-learn class among an estimator's bases."""
 
     @classmethod
     def _get_param_names(cls: Any) -> list[str]:
         return list(_parameter_names(cls))  # reading a signature is slow beside a small fit
+
+    def _validate_params(self: Any) -> None:
+        """A value that cannot change is checked once: the checks take a tenth of a small fit."""
+        for name, value in self.get_params(deep=False).items():
+            is_constant = value is None or type(value) in (bool, int, float, str)
+            check: Any = _check_parameter_once if is_constant else _check_parameter
+            check(type(self), name, value)
 
     @property
     def _n_jobs(self: Any) -> int | None:

@@ -7,7 +7,8 @@ from typing import Any
 import joblib
 from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 
-from ._bootstrap import lend_generator
+from .._inputs import MAX_ROWS
+from ._bootstrap import draw_rows, lend_generator
 from ._patched_fit import fit_regressor, fit_tree, update_leaves
 from ._private import BaseBagging, BaseForest, BaseGradientBoosting, BaseWeightBoosting
 from ._scope import Function, in_new_scope
@@ -15,6 +16,9 @@ from ._workers import dispatch
 
 
 def _draw_bootstrap(draw: Function, /, random_state: Any, *args: Any, **kwargs: Any) -> Any:
+    match args:
+        case int(n_rows), int(n_draws), None if 0 < n_rows <= MAX_ROWS and not kwargs:
+            return draw_rows(random_state, n_rows, n_draws)[0]
     return draw(lend_generator(random_state), *args, **kwargs)
 
 

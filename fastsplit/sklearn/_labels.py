@@ -35,7 +35,7 @@ def _plain_classes(labels: np.ndarray) -> np.ndarray | None:
 
 
 def encode(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """What `np.unique(labels, return_inverse=True)` gives."""
+    """What `np.unique(labels, return_inverse=True)` gives. The codes may be `labels` itself."""
     classes = _plain_classes(labels)
     if classes is None:
         return np.unique(labels, return_inverse=True)
@@ -44,7 +44,8 @@ def encode(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return classes, np.fromiter(map(code_of.__getitem__, labels.tolist()), np.intp, len(labels))
     low = int(classes[0])
     if int(classes[-1]) - low < len(classes):  # no gaps
-        return classes, labels.astype(np.intp, copy=False) - low
+        codes = labels.astype(np.intp, copy=False)
+        return classes, codes - low if low else codes
     codes = np.zeros(int(classes[-1]) - low + 1, np.intp)
     codes[classes.astype(np.int64) - low] = np.arange(len(classes))
     return classes, codes.take(labels.astype(np.int64, copy=False) - low)
@@ -88,8 +89,11 @@ class _Encoder:
 
 
 # For `rebind`. `asarray` copies, because a tree's `_fit` negates monotonic_cst in place.
+# `copy` does not, because labels are only read.
 QUICK_LABELS = {
-    "np": SimpleNamespace(**vars(np) | {"unique": _unique, "asarray": np.array}),
+    "np": SimpleNamespace(
+        **vars(np) | {"unique": _unique, "asarray": np.array, "copy": np.asarray}
+    ),
     "check_classification_targets": _check_labels,
     "compute_class_weight": _balance_classes,
     "compute_sample_weight": _weigh_rows,

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from .._rules import draw_seed
 from .._targets import GINI, Targets, class_targets
 from .._threads import Team
+from ._bootstrap import Sample, lend_generator
 from ._building import Blueprint, rank_columns, unsupported
 from ._estimator import check_weights
 from ._fallback import build_with_sklearn, cast_if_harmless
@@ -55,24 +57,33 @@ class Nursery:
     def fit(
         self,
         tree: Any,
-        weights: np.ndarray | None,
-        random_state: np.random.RandomState,
+        sample: Sample,
         team: Team | None = None,
         residuals: np.ndarray | None = None,
         leaves: np.ndarray | None = None,
     ) -> bool:
         """Fit to y, or to `residuals`. Return whether `leaves` now holds all rows with weight."""
         if self._blueprint is None:
-            check_weights(weights)
-            self._fit_with_sklearn(tree, self._y if residuals is None else residuals, weights)
+            check_weights(sample.weights)
+            y = self._y if residuals is None else residuals
+            self._fit_with_sklearn(tree, y, sample.weights)
             return False
-        last = self._last_weighed
-        if last is None or last[0] is not weights:
-            check_weights(weights)
-            last = self._last_weighed = weights, self._blueprint.targets.weighted(weights)
-        targets = last[1] if residuals is None else last[1]._replace(values=residuals[:, None])
-        self._blueprint.fit_like_first(tree, targets, random_state, team, leaves)
+        targets = self._weigh(self._blueprint.targets, sample)
+        if residuals is not None:
+            targets = targets._replace(values=residuals[:, None])
+        if (seed := sample.first_draw) is None:
+            seed = draw_seed(lend_generator(tree.random_state))
+        self._blueprint.fit_like_first(tree, targets, seed, team, leaves)
         return leaves is not None and not tree.ccp_alpha
+
+    def _weigh(self, targets: Targets, sample: Sample) -> Targets:
+        if sample.are_counts:
+            return targets._replace(weights=sample.weights)
+        last = self._last_weighed
+        if last is None or last[0] is not sample.weights:
+            check_weights(sample.weights)
+            last = self._last_weighed = sample.weights, targets.weighted(sample.weights)
+        return last[1]
 
     def _fit_with_sklearn(self, tree: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
         def build(request: Request) -> None:

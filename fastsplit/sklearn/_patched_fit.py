@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import is_classifier
 
+from .._rules import draw_seed
 from .._targets import regression_targets
 from . import backend
 from ._bootstrap import lend_generator
@@ -70,7 +71,7 @@ def _build(request: Request, scope: Scope | None, may_change: bool) -> Blueprint
     else:
         blueprint = Blueprint(request, rank_as_sklearn(request), exact=False, one_tree=True)
     targets = blueprint.targets.weighted(request.sample_weight)
-    blueprint.build(request.estimator, targets, request.random_state)
+    blueprint.build(request.estimator, targets, draw_seed(request.random_state))
     backend.count_accelerated()
     return blueprint
 
@@ -105,8 +106,8 @@ def _fit_like_first(tree: Any, X: Any, y: Any, sample_weight: Any) -> bool:
     # The grower does not see rows without weight, and pruning renumbers the leaves.
     routes = scope.wants_leaves and not tree.ccp_alpha and (weights is None or weights.min() > 0)
     leaves = np.empty(len(y), np.int32) if routes else None
-    generator = lend_generator(tree.random_state)
-    first.blueprint.fit_like_first(tree, targets.weighted(weights), generator, leaves=leaves)
+    seed = draw_seed(lend_generator(tree.random_state))
+    first.blueprint.fit_like_first(tree, targets.weighted(weights), seed, leaves=leaves)
     if routes:
         scope.routed = tree.tree_, leaves
     backend.count_accelerated()

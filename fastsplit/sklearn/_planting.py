@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._threads import Team, count_threads, in_team
-from ._bootstrap import Bootstrap, lend_generator
+from ._bootstrap import Bootstrap, Sample
 from ._nursery import Nursery
 
 _DASK_BATCHES_PER_THREAD = 4
@@ -48,13 +48,9 @@ class Plot:
             return self._nursery
 
     def fit(self, tree: Any, team: Team | None = None) -> Any:
-        bootstrap = self._plan.bootstrap
-        weights = (
-            self._plan.weights
-            if bootstrap is None
-            else bootstrap.draw(lend_generator(tree.random_state))
-        )
-        self.prepare().fit(tree, weights, lend_generator(tree.random_state), team)
+        weights, bootstrap = self._plan.weights, self._plan.bootstrap
+        sample = Sample(weights) if bootstrap is None else bootstrap.draw(tree.random_state)
+        self.prepare().fit(tree, sample, team)
         return tree
 
 

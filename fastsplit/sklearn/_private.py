@@ -13,7 +13,7 @@ from sklearn.ensemble._weight_boosting import BaseWeightBoosting
 from sklearn.tree import BaseDecisionTree
 from sklearn.tree._tree import NODE_DTYPE, BestFirstTreeBuilder, DepthFirstTreeBuilder, Tree
 from sklearn.utils import _safe_indexing as take_columns
-from sklearn.utils._param_validation import StrOptions
+from sklearn.utils._param_validation import StrOptions, validate_parameter_constraints
 from sklearn.utils._sparse import _align_api_if_sparse as as_configured_sparse
 from sklearn.utils.validation import _check_sample_weight as check_sample_weight
 
@@ -33,6 +33,7 @@ __all__ = [
     "fit_context",
     "initial_scores",
     "take_columns",
+    "validate_parameter_constraints",
 ]
 
 HAS_CATEGORIES = "left_cat_bitset" in NODE_DTYPE.names

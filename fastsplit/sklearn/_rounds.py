@@ -8,6 +8,7 @@ from sklearn.base import is_classifier
 
 from .._kernel import boost
 from .._threads import Team
+from ._bootstrap import Sample
 from ._losses import Weights, average, make_loss
 from ._nursery import Nursery, unfitted_copy
 from ._private import draw_subsample
@@ -96,9 +97,8 @@ class Rounds:
     def _fit_tree(self, estimator: Any, residuals: np.ndarray, weights: Weights) -> Any:
         """Also finds every row's leaf: the grower knows only those of the rows that have weight."""
         leaves = self._leaves if self._all_rows_weigh else None
-        if not self._nursery.fit(
-            estimator, weights, self.random_state, self.team, residuals, leaves
-        ):
+        sample = Sample(weights, are_counts=self._weights is None)
+        if not self._nursery.fit(estimator, sample, self.team, residuals, leaves):
             self._leaves[:] = find_leaves(make_router([estimator.tree_]), self._X)[:, 0]
         return estimator.tree_
 

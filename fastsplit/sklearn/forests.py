@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import ensemble as stock
 
 from . import trees
-from ._bootstrap import Bootstrap
+from ._bootstrap import Bootstrap, lend_generator
 from ._estimator import ExactEstimator, check_weights, refuse_negative_weights
 from ._inspection import sum_partial_dependence
 from ._labels import QUICK_LABELS
@@ -43,6 +43,7 @@ class _ExactForest(ExactEstimator):
             BaseForest.fit,
             delayed=lambda _: _note_job,
             Parallel=lambda **_: self._fit_trees,
+            check_random_state=lend_generator,  # all seeds are drawn before the first tree
             **EXACT_CHECKS,
         )
         return fit(self, X, y, sample_weight)

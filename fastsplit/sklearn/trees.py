@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn import tree as stock
 
-from .._rules import TIE_RULES
+from .._rules import TIE_RULES, draw_seed
 from .._threads import Team, in_team
+from ._bootstrap import lend_generator
 from ._building import Blueprint, rank_columns, unsupported
 from ._estimator import ExactEstimator, check_weights, extended_init, threads_for
 from ._fallback import build_with_sklearn, cast_if_harmless
@@ -41,7 +42,9 @@ class _ExactTree(ExactEstimator):
                 in_team(threads_for(self._n_jobs), lambda team: _build(request, team))
                 grown_on.append(request.X)
 
-        fit = fit_tree_with(build, self, **EXACT_CHECKS, **QUICK_LABELS)
+        fit = fit_tree_with(
+            build, self, check_random_state=lend_generator, **EXACT_CHECKS, **QUICK_LABELS
+        )
         fit(X, y, sample_weight, check_input or not is_float_matrix(X), **rest)
         if grown_on:  # only now is the tree pruned
             warn_of_misrouting(self, [self], grown_on[0])
@@ -79,7 +82,7 @@ def _build(request: Request, team: Team | None) -> None:
         request, rank_columns(request.X, request.tree, team), exact=True, one_tree=True
     )
     targets = blueprint.targets.weighted(request.sample_weight)
-    blueprint.build(request.estimator, targets, request.random_state, team)
+    blueprint.build(request.estimator, targets, draw_seed(request.random_state), team)
 
 
 class DecisionTreeClassifier(_ExactTree, stock.DecisionTreeClassifier):

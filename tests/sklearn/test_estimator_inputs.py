@@ -175,3 +175,12 @@ def test_unchecked_input_is_still_safe(kind, convert):
 def test_targets_must_be_finite(kind, bad, dtype):
     with pytest.raises(ValueError, match="NaN|inf"):
         make(kind).fit(np.eye(3), np.array([0, 1, bad], dtype))
+
+
+@every_estimator
+def test_an_accepted_parameter_does_not_excuse_an_equal_one_of_another_type(kind):
+    X, y = table(kind)
+    make(kind, max_depth=2).fit(X, y)
+    for _ in range(2):
+        with pytest.raises(ValueError, match="max_depth"):
+            make(kind, max_depth=2.0).fit(X, y)
