@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ._inputs import Names, factorize, is_frame, read_numbers
+from ._inputs import EXACT_INTEGERS, Names, factorize, is_frame, read_numbers
+from ._kernel.codes import recode
 from ._targets import ABSOLUTE_ERROR, Targets
 
 
@@ -66,6 +67,10 @@ def codes_in(
 
     If those `are_all` that were seen, text in place of numbers or the reverse is refused.
     """
+    if (floats := float_categories(categories)) is not None and is_numeric(column.dtype):
+        codes = column.astype(np.float64)
+        recode(codes, floats)
+        return codes
     distinct, codes = factorize(label, column)
     texts = [set(map(_is_text, values)) for values in (distinct, categories)]
     if are_all and texts in ([{True}, {False}], [{False}, {True}]):
@@ -74,8 +79,21 @@ def codes_in(
             f" {plain(categories)[0]!r}"
         )
     known = {_key(category): code for code, category in enumerate(plain(categories))}
-    recode = [known.get(_key(value), math.nan) for value in plain(distinct)]
-    return np.array([*recode, math.nan])[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+    found = [known.get(_key(value), math.nan) for value in plain(distinct)]
+    return np.array([*found, math.nan])[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+
+
+def float_categories(categories: np.ndarray) -> np.ndarray | None:
+    """Ascending categories as floats, less NaN, unless a number could be rounded to one of them."""
+    if not is_numeric(categories.dtype):
+        return None
+    floats = categories[categories == categories].astype(np.float64)
+    return None if len(floats) and max(-floats[0], floats[-1]) >= EXACT_INTEGERS else floats
+
+
+def is_numeric(dtype: np.dtype) -> bool:
+    """Long doubles aside."""
+    return dtype.kind in "biuf" and dtype.itemsize <= 8
 
 
 def _key(category: Any) -> Any:

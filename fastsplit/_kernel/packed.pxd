@@ -20,13 +20,21 @@ cdef struct Packed:
     const Stored* stored
     Step* steps
     uint32_t* sets  # the stored node, then a bit for each code; the first set is empty
-    Py_ssize_t depth
+    uint32_t* scanned  # the steps for `scan_top`, parents first
+    Py_ssize_t n_scanned
+    Py_ssize_t depth  # below those
+
+
+cdef inline uint32_t next_step(const Step* step, double value, double sign) noexcept nogil:
+    return step.first + (not value * sign <= step.threshold)
 
 
 cdef Py_ssize_t packed_size(const Stored* tree, const Rows* rows) noexcept nogil
 cdef int pack(
-    const Stored* tree, const Rows* rows, char* memory, Buffer* scratch, Packed* packed
+    const Stored* tree, const Rows* rows, bint may_scan, char* memory, Buffer* scratch,
+    Packed* packed,
 ) except -1 nogil
 cdef void walk_packed(
-    const Packed* tree, const Rows* rows, bint is_float32, Py_ssize_t n, int32_t* leaves
+    const Packed* tree, const Rows* rows, bint is_float32, Py_ssize_t n, uint32_t* at,
+    int32_t* leaves,
 ) noexcept nogil

@@ -5,17 +5,20 @@ from libc.string cimport memcpy, memset
 
 from .memory cimport reserve
 from .stored cimport (
-    SET_SIZE, SET_WORDS, Fork, fork_at, is_exception, is_sound, left_set, missing_go_right, value_t,
+    SET_SIZE, SET_WORDS, Fork, fork_at, is_exception, is_sound, left_set, missing_go_right, size_of,
+    value_t,
 )
 
 cdef enum:
     SET_STRIDE = SET_WORDS + 2  # the node, the bits, and a zero word for all other values
+    SMALL_TREE = 15  # nodes
+    MOST_SCANNED = 256
 
 cdef double[2] SIGNS = [1, -1]
 
 cdef struct Place:
     uint32_t index  # 0 until the node is reached
-    uint32_t depth
+    uint32_t depth  # below the scanned cuts
 
 
 cdef inline double nan_with(uint32_t payload) noexcept nogil:
@@ -43,13 +46,18 @@ cdef inline double negated_limit(double threshold) noexcept nogil:
     return -threshold
 
 
+cdef inline Py_ssize_t room_for_scanned(const Stored* tree) noexcept nogil:
+    return min(tree.n_nodes // 4 * 2 + 2, <Py_ssize_t>MOST_SCANNED)  # even, for alignment
+
+
 cdef Py_ssize_t packed_size(const Stored* tree, const Rows* rows) noexcept nogil:
     cdef Py_ssize_t n_sets = 0 if rows.n_categories == NULL else tree.n_nodes // 2 + 1
-    return (tree.n_nodes + 1) * sizeof(Step) + n_sets * SET_STRIDE * 4
+    return (tree.n_nodes + 1) * sizeof(Step) + (room_for_scanned(tree) + n_sets * SET_STRIDE) * 4
 
 
 cdef int pack(
-    const Stored* tree, const Rows* rows, char* memory, Buffer* scratch, Packed* packed
+    const Stored* tree, const Rows* rows, bint may_scan, char* memory, Buffer* scratch,
+    Packed* packed,
 ) except -1 nogil:
     """Return 0 if the tree is damaged. The root is step 1."""
     cdef Place* places = <Place*>reserve(scratch, tree.n_nodes * sizeof(Place))
@@ -58,8 +66,11 @@ cdef int pack(
     cdef Place place
     cdef uint32_t n_steps = 2, n_words = SET_STRIDE
     cdef Py_ssize_t node, first, second
-    cdef bint flipped
-    packed[0] = Packed(tree, <Step*>memory, <uint32_t*>(<Step*>memory + tree.n_nodes + 1), 0)
+    # The share of training rows that reached a cut foretells whether scanning it pays.
+    cdef Py_ssize_t least_scanned = size_of(tree, 0) // 8 if tree.n_nodes > SMALL_TREE else 0
+    cdef uint32_t* scanned = <uint32_t*>(<Step*>memory + tree.n_nodes + 1)
+    cdef bint flipped, is_categorical
+    packed[0] = Packed(tree, <Step*>memory, scanned + room_for_scanned(tree), scanned, 0, 0)
     if rows.n_categories != NULL:
         memset(packed.sets, 0, SET_STRIDE * 4)
     memset(places, 0, tree.n_nodes * sizeof(Place))
@@ -77,11 +88,20 @@ cdef int pack(
             places[first].index | places[second].index
         ):
             return 0
-        places[first] = Place(n_steps, place.depth + 1)
-        places[second] = Place(n_steps + 1, place.depth + 1)
+        is_categorical = rows.n_categories != NULL and rows.n_categories[fork.feature] >= 0
+        if (
+            may_scan and place.depth == 0 and size_of(tree, node) >= least_scanned
+            and not is_categorical and packed.n_scanned < MOST_SCANNED
+        ):
+            scanned[packed.n_scanned] = place.index
+            packed.n_scanned += 1
+        else:
+            place.depth += 1
+        places[first] = Place(n_steps, place.depth)
+        places[second] = Place(n_steps + 1, place.depth)
         step[0] = Step(fork.threshold, 4 * fork.feature + flipped, n_steps)
         n_steps += 2
-        if rows.n_categories != NULL and rows.n_categories[fork.feature] >= 0:
+        if is_categorical:
             write_set(tree, node, rows.n_categories[fork.feature], packed.sets + n_words)
             step.threshold, step.feature = nan_with(n_words), 4 * fork.feature + 2
             n_words += SET_STRIDE
@@ -101,17 +121,27 @@ cdef void write_set(
         words[k + 1] = (left_set(tree, node)[k] ^ inverted) & ((<uint64_t>1 << n_known) - 1)
 
 
+cdef inline uint32_t low_code(double value) noexcept nogil:
+    """SET_SIZE for a value that is none. On the bits, as comparing floats compiles to branches."""
+    cdef uint64_t bits, limit, sign = <uint64_t>1 << 63
+    cdef double size = SET_SIZE
+    memcpy(&bits, &value, 8)
+    memcpy(&limit, &size, 8)
+    bits = min(bits & ~sign, limit) | bits & sign
+    memcpy(&value, &bits, 8)
+    return min(<uint32_t><int>value, <uint32_t>SET_SIZE)
+
+
 cdef inline uint32_t descend(
     const Packed* tree, const Step* step, const value_t* row, Py_ssize_t stride, bint has_sets
 ) noexcept nogil:
     cdef double value = (<const value_t*>(<const char*>row + (step.feature >> 2) * stride))[0]
-    cdef uint32_t child = step.first + (not value * SIGNS[step.feature & 1] <= step.threshold)
+    cdef uint32_t child = next_step(step, value, SIGNS[step.feature & 1])
     cdef const uint32_t* words
-    cdef int code
+    cdef uint32_t code
     if has_sets:
         words = tree.sets + (payload_of(step) & -<int>(step.feature >> 1 & 1))
-        code = <int>min(value if value > -1 else -1, <double>SET_SIZE) if value == value else -1
-        code = min(<uint32_t>code, <uint32_t>SET_SIZE)
+        code = low_code(value)
         child -= words[1 + (code >> 5)] >> (code & 31) & 1
         if tree.stored.n_exceptions and (words != tree.sets) & (value >= SET_SIZE):
             child -= is_exception(tree.stored, words[0], value)
@@ -119,29 +149,34 @@ cdef inline uint32_t descend(
 
 
 cdef inline void walk(
-    const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, int32_t* leaves,
-    bint has_sets,
+    const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, uint32_t* at,
+    int32_t* leaves, bint has_sets,
 ) noexcept nogil:
     """Take all rows one step at a time, so that no load waits for another."""
-    cdef uint32_t at[LANES]
     cdef const char* row_of[LANES]
     cdef uint32_t lane_of[LANES]
     cdef const Step* steps = tree.steps
     cdef Py_ssize_t i, n_left, depth = 0, stride = rows.column_stride, row_stride = rows.row_stride
     cdef uint32_t index, lane
-    for i in range(n):
-        row_of[i], lane_of[i] = <const char*>data + i * row_stride, i
-        at[i] = descend(tree, steps + 1, <const value_t*>row_of[i], stride, has_sets)
-    while n:
+    if tree.n_scanned:
+        n_left = 0
+        for i in range(n):
+            index = at[i]
+            leaves[i] = payload_of(steps + index)
+            at[n_left], lane_of[n_left] = index, i
+            row_of[n_left] = <const char*>data + i * row_stride
+            n_left += steps[index].first > index
+        n = n_left
+    else:
+        depth = 1
+        for i in range(n):
+            row_of[i], lane_of[i] = <const char*>data + i * row_stride, i
+            at[i] = descend(tree, steps + 1, <const value_t*>row_of[i], stride, has_sets)
+    while n and depth < tree.depth:
         depth += 1
-        if depth < tree.depth:
-            for i in range(n):
-                at[i] = descend(tree, steps + at[i], <const value_t*>row_of[i], stride, has_sets)
-        if depth + 1 >= tree.depth:
-            for i in range(n):
-                leaves[lane_of[i]] = payload_of(steps + at[i])
-            return
-        if depth > 4 and depth % 4 == 0:
+        for i in range(n):
+            at[i] = descend(tree, steps + at[i], <const value_t*>row_of[i], stride, has_sets)
+        if depth % 4 == 0 and (depth > 4 or tree.n_scanned) and depth + 1 < tree.depth:
             n_left = 0
             for i in range(n):
                 index, lane = at[i], lane_of[i]
@@ -149,22 +184,30 @@ cdef inline void walk(
                 at[n_left], row_of[n_left], lane_of[n_left] = index, row_of[i], lane
                 n_left += steps[index].first > index
             n = n_left
+    for i in range(n):
+        leaves[lane_of[i]] = payload_of(steps + at[i])
 
 
 cdef void walk_packed(
-    const Packed* tree, const Rows* rows, bint is_float32, Py_ssize_t n, int32_t* leaves
+    const Packed* tree, const Rows* rows, bint is_float32, Py_ssize_t n, uint32_t* at,
+    int32_t* leaves,
 ) noexcept nogil:
-    """Find the stored leaves of the first `n` rows, at most LANES."""
-    if is_float32:
-        walk_any(tree, <const float*>rows.data, rows, n, leaves)
+    """Find the stored leaves of the first `n` rows, at most LANES. `at` is from `scan_top`."""
+    cdef Py_ssize_t i
+    if tree.n_scanned and tree.depth == 0:
+        for i in range(n):
+            leaves[i] = payload_of(tree.steps + at[i])
+    elif is_float32:
+        walk_any(tree, <const float*>rows.data, rows, n, at, leaves)
     else:
-        walk_any(tree, <const double*>rows.data, rows, n, leaves)
+        walk_any(tree, <const double*>rows.data, rows, n, at, leaves)
 
 
 cdef void walk_any(
-    const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, int32_t* leaves
+    const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, uint32_t* at,
+    int32_t* leaves,
 ) noexcept nogil:
     if rows.n_categories == NULL:
-        walk(tree, data, rows, n, leaves, False)
+        walk(tree, data, rows, n, at, leaves, False)
     else:
-        walk(tree, data, rows, n, leaves, True)
+        walk(tree, data, rows, n, at, leaves, True)

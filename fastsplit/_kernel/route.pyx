@@ -8,20 +8,16 @@ from libc.string cimport memset
 
 from .memory cimport Buffer, address_of, reserve
 from .packed cimport LANES, Packed, pack, packed_size, walk_packed
+from .scan cimport Strip, scan_top
+from .sink cimport Sink, close_block, deliver, open_block
 from .stored cimport (
     SET_SIZE, SET_WORDS, Fork, Rows, Stored, fork_at, goes_right, is_sound, missing_go_right,
 )
 
 import numpy as np
 
-# Where leaves go: their ids into a matrix, or their values into sums.
-cdef struct Sink:
-    char* data
-    Py_ssize_t row_stride
-    Py_ssize_t column_stride
-    Py_ssize_t n_columns
-    Py_ssize_t width  # of a value; 0 for ids
-    double scale
+cdef enum:
+    TREES, PLACES, STRIPS, SUMS, N_BUFFERS
 
 
 @cython.final
@@ -52,6 +48,7 @@ cdef class Router:
             tree.nodes, tree.values = <char*>address_of(nodes), <double*>address_of(values)
             tree.n_nodes, tree.stride = len(nodes), nodes.itemsize
             tree.missing_offset = nodes.dtype.fields["missing_go_to_left"][1]
+            tree.size_offset = nodes.dtype.fields["n_node_samples"][1]
             if n_categories is not None and exceptions is None:
                 tree.left_sets = tree.nodes + <Py_ssize_t>nodes.dtype.fields["left_cat_bitset"][1]
                 tree.set_stride = tree.stride
@@ -68,7 +65,9 @@ cdef class Router:
         if out.shape[0] != len(X) or out.shape[1] != self.n_trees:
             raise ValueError("out has the wrong shape")
         if len(X):
-            visit(self, X, Sink(<char*>&out[0, 0], out.strides[0], out.strides[1], 0, 0, 0))
+            visit(
+                self, X, Sink(<char*>&out[0, 0], out.strides[0], out.strides[1], 0, 0, 0, NULL, 0)
+            )
 
     def add_values(self, X, double[:, ::1] out not None, double scale=1):
         """Add `scale` times each row's leaf values, tree by tree.
@@ -77,11 +76,16 @@ cdef class Router:
         """
         if out.shape[0] != len(X) or out.shape[1] % self.width or out.shape[1] == 0:
             raise ValueError("out has the wrong shape")
+        cdef Py_ssize_t n_columns = out.shape[1], step = out.strides[0]
         if len(X):
-            visit(
-                self, X,
-                Sink(<char*>&out[0, 0], out.strides[0], 8, out.shape[1], self.width, scale),
-            )
+            visit(self, X, Sink(<char*>&out[0, 0], step, 8, n_columns, self.width, scale, NULL, 0))
+
+    def vote(self, X, Py_ssize_t[::1] out not None):
+        """Write the place of the largest entry in each row's mean leaf value."""
+        if out.shape[0] != len(X) or self.width == 0:
+            raise ValueError("out has the wrong shape")
+        if len(X):
+            visit(self, X, Sink(NULL, 8 * self.width, 8, self.width, self.width, 1, &out[0], 0))
 
 
 cdef make_left_sets(Stored* tree, exceptions):
@@ -104,8 +108,9 @@ cdef make_left_sets(Stored* tree, exceptions):
 cdef int visit(Router router, X, Sink out) except -1:
     cdef Py_buffer view
     cdef Rows rows
-    cdef Buffer memory[2]
+    cdef Buffer memory[N_BUFFERS]
     cdef bint intact, is_float32
+    cdef int i
     memset(memory, 0, sizeof(memory))
     PyObject_GetBuffer(X, &view, PyBUF_RECORDS_RO)
     try:
@@ -121,11 +126,13 @@ cdef int visit(Router router, X, Sink out) except -1:
             if view.shape[0] * router.n_trees >= 64 * router.n_trees + router.n_nodes // 4:
                 intact = visit_packed(router, rows, is_float32, view.shape[0], &out, memory)
             else:
+                open_block(&out, 0, view.shape[0], memory + SUMS)
                 intact = visit_in_place(router, rows, is_float32, view.shape[0], &out)
+                close_block(&out, view.shape[0], router.n_trees)
     finally:
         PyBuffer_Release(&view)
-        free(memory[0].data)
-        free(memory[1].data)
+        for i in range(<int>N_BUFFERS):
+            free(memory[i].data)
     if not intact:
         raise ValueError("the tree is damaged: a node has an invalid child or feature")
     return 0
@@ -136,38 +143,51 @@ cdef int check_interrupt() except -1 with gil:
 
 
 cdef int visit_packed(
-    Router router, Rows rows, bint is_float32, Py_ssize_t n_rows, const Sink* out, Buffer* memory
+    Router router, Rows rows, bint is_float32, Py_ssize_t n_rows, Sink* out, Buffer* memory
 ) except -1 nogil:
     cdef const Stored* stored = <const Stored*>router.stored.data
     cdef const char* data = rows.data
+    cdef uint32_t at[LANES]
     cdef int32_t leaves[LANES]
     cdef Py_ssize_t t, n, row, start = 0, end, work = 0, size = router.n_trees * sizeof(Packed)
     for t in range(router.n_trees):
         size += packed_size(stored + t, &rows)
-    cdef Packed* trees = <Packed*>reserve(memory, size)
+    cdef Packed* trees = <Packed*>reserve(memory + TREES, size)
     cdef char* free_memory = <char*>(trees + router.n_trees)
-    for t in range(router.n_trees):
-        if not pack(stored + t, &rows, free_memory, memory + 1, trees + t):
-            return 0
-        free_memory += packed_size(stored + t, &rows)
     # Keep in the cache whichever is smaller: all trees, or else one tree for many rows.
     cdef Py_ssize_t block = max(1 << 13, router.n_nodes // router.n_trees)
     if size < max(1 << 19, router.n_trees << 15):
-        block = LANES
+        block = max(16, min(<Py_ssize_t>LANES, (1 << 15) // (out.width + 1)))  # and their sums
+    # Copying a column for a scan pays only if several cuts then read it.
+    cdef bint may_scan = rows.n_columns <= 32 or (
+        block <= LANES and rows.n_columns <= min(2 * router.n_trees, 256)
+    )
+    cdef Py_ssize_t n_strips = rows.n_columns if may_scan else 0
+    cdef Strip* strips = <Strip*>reserve(memory + STRIPS, n_strips * sizeof(Strip))
+    for t in range(n_strips):
+        strips[t].first_row = -1
+    for t in range(router.n_trees):
+        if not pack(stored + t, &rows, may_scan, free_memory, memory + PLACES, trees + t):
+            return 0
+        free_memory += packed_size(stored + t, &rows)
     while start < n_rows:
         end = min(start + block, n_rows)
+        open_block(out, start, end, memory + SUMS)
         for t in range(router.n_trees):
             row = start
             while row < end:
                 n = min(LANES, end - row)
                 rows.data = data + row * rows.row_stride
-                walk_packed(trees + t, &rows, is_float32, n, leaves)
+                if trees[t].n_scanned:
+                    scan_top(trees + t, &rows, is_float32, row, n, strips, at)
+                walk_packed(trees + t, &rows, is_float32, n, at, leaves)
                 deliver(out, stored + t, t, row, n, leaves)
                 row += n
-            work += (end - start) * trees[t].depth
+            work += (end - start) * (1 + trees[t].depth + trees[t].n_scanned // 8)
             if work > 1 << 25:
                 work = 0
                 check_interrupt()
+        close_block(out, end, router.n_trees)
         start = end
     return 1
 
@@ -227,31 +247,3 @@ cdef bint walk_in_place(
             value = (<const float*>cell)[0] if is_float32 else (<const double*>cell)[0]
             at[lane] = fork.children[goes_right(trees[lane], node, value, rows)]
     return True
-
-
-cdef inline void deliver(
-    const Sink* out, const Stored* tree, Py_ssize_t index, Py_ssize_t start, Py_ssize_t n,
-    const int32_t* leaves,
-) noexcept nogil:
-    cdef Py_ssize_t i, width = out.width, stride = out.row_stride
-    cdef Py_ssize_t column = index * width % out.n_columns if width else index
-    cdef char* first = out.data + start * stride + column * out.column_stride
-    if width == 0:
-        for i in range(n):
-            (<Py_ssize_t*>(first + i * stride))[0] = leaves[i]
-    elif width == 1:
-        add_values(first, stride, tree.values, 1, leaves, n, out.scale)
-    elif width == 2:
-        add_values(first, stride, tree.values, 2, leaves, n, out.scale)
-    else:
-        add_values(first, stride, tree.values, width, leaves, n, out.scale)
-
-
-cdef inline void add_values(
-    char* sums, Py_ssize_t stride, const double* values, Py_ssize_t width,
-    const int32_t* leaves, Py_ssize_t n, double scale,
-) noexcept nogil:
-    cdef Py_ssize_t i, k
-    for i in range(n):
-        for k in range(width):
-            (<double*>(sums + i * stride))[k] += scale * values[leaves[i] * width + k]

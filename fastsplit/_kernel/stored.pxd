@@ -19,6 +19,7 @@ cdef struct Stored:
     Py_ssize_t n_nodes
     Py_ssize_t stride
     Py_ssize_t missing_offset
+    Py_ssize_t size_offset
     const double* values
     const char* left_sets  # by node, a bit for each low code that goes left
     Py_ssize_t set_stride
@@ -43,6 +44,10 @@ cdef inline const Fork* fork_at(const Stored* tree, Py_ssize_t node) noexcept no
 
 cdef inline bint missing_go_right(const Stored* tree, Py_ssize_t node) noexcept nogil:
     return tree.nodes[node * tree.stride + tree.missing_offset] == 0
+
+
+cdef inline Py_ssize_t size_of(const Stored* tree, Py_ssize_t node) noexcept nogil:
+    return (<const Py_ssize_t*>(tree.nodes + node * tree.stride + tree.size_offset))[0]
 
 
 cdef inline const uint32_t* left_set(const Stored* tree, Py_ssize_t node) noexcept nogil:

@@ -66,6 +66,12 @@ def add_values(
     return out
 
 
+def vote(router: Router, X: Any, n_jobs: int | None = 1) -> np.ndarray:
+    winners = np.empty(X.shape[0], np.intp)
+    _route(router.vote, router, X, winners, n_jobs)
+    return winners
+
+
 def _route(
     visit: Callable[[np.ndarray, np.ndarray], None],
     router: Router,
@@ -74,6 +80,8 @@ def _route(
     n_jobs: int | None,
 ) -> None:
     """Threads take different rows, so each row's sum is made in the same order."""
+    if type(X) is not np.ndarray and issparse(X) and X.shape[0] * X.shape[1] <= _DENSE_CELLS:
+        X = X.toarray()
     if type(X) is not np.ndarray and issparse(X):
         X = X.tocsr()
 
@@ -99,7 +107,7 @@ def _route(
 def _dense_blocks(X: Any, start: int, end: int) -> Iterator[tuple[int, np.ndarray]]:
     """One reused block, filled and cleared entry by entry: its width costs no time."""
     step = max(1, min(end - start, _DENSE_CELLS // X.shape[1]))
-    block = np.zeros((step, X.shape[1]))
+    block = np.zeros((step, X.shape[1]), X.dtype.name)
     for first in range(start, end, step):
         starts = X.indptr[first : min(first + step, end) + 1]
         entries = slice(starts[0], starts[-1])

@@ -7,7 +7,9 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import validation
 
+from .._categories import float_categories, is_numeric
 from .._inputs import EXACT_INTEGERS, as_list, is_frame, label_column, read_numbers, read_table
+from .._kernel.codes import recode
 from .._schema import distinct_floats, rounded_up
 from ._private import take_columns
 
@@ -41,12 +43,21 @@ def validate_data(estimator: Any, X: Any, y: Any = "no_validation", **options: A
             vars(estimator).pop("feature_names_in_", None)
             estimator.n_features_in_ = X.shape[1]
         return X, y
+    is_sparse_query = not training and issparse(X) and options.get("accept_sparse")
+    if is_sparse_query and _fits_unnamed_columns(estimator, X):
+        return X
     if "validate_separately" in options:
         options["validate_separately"] = tuple(map(_exact_options, options["validate_separately"]))
     checked = validation.validate_data(estimator, X, y, **_exact_options(options))
     if training:
         return _undo_rounding(given, checked[0], training), checked[1]
     return _undo_rounding(given, checked, training)
+
+
+def _fits_unnamed_columns(estimator: Any, X: Any) -> bool:
+    fitted = vars(estimator)
+    has_width = X.shape[1:] == (fitted.get("n_features_in_"),)
+    return has_width and X.shape[0] > 0 and X.dtype in _FLOATS and "feature_names_in_" not in fitted
 
 
 def check_array(array: Any, **options: Any) -> Any:
@@ -123,15 +134,27 @@ def with_exact_numbers(
 def as_plain_matrix(estimator: Any, X: Any) -> np.ndarray | None:
     """X as a float matrix if it plainly needs no other check: those take longer than one row."""
     fitted = vars(estimator)
-    if fitted.get("is_categorical_") is not None:
-        return None
     if (names := fitted.get("feature_names_in_")) is not None:
         if not hasattr(X, "iloc") or X.ndim != 2 or X.columns.tolist() != names.tolist():
             return None
-        if not all(isinstance(each, np.dtype) and each.kind in "biuf" for each in X.dtypes.values):
+        if not all(isinstance(each, np.dtype) and is_numeric(each) for each in X.dtypes.values):
             return None
         X = _undo_rounding(X, X.to_numpy(np.float64), training=False) if len(X) else None
-    return X if is_float_matrix(X) and X.shape[1] == fitted.get("n_features_in_") else None
+    if not is_float_matrix(X) or X.shape[1] != fitted.get("n_features_in_"):
+        return None
+    return X if fitted.get("_preprocessor") is None else _encode_numbers(estimator, X)
+
+
+def _encode_numbers(estimator: Any, X: np.ndarray) -> np.ndarray | None:
+    """What the estimator's encoder would give, if its categories are numbers."""
+    encoded = X.astype(X.dtype.name)
+    columns = np.flatnonzero(estimator.is_categorical_).tolist()
+    for j, categories in zip(columns, estimator._categorical_encoder.categories_, strict=True):
+        floats = float_categories(categories)
+        if floats is None or np.isinf(X[:, j]).any():  # the encoder refuses infinities
+            return None
+        recode(encoded[:, j], floats)
+    return encoded
 
 
 def name_column(names: np.ndarray | None, feature: int) -> str:

@@ -17,7 +17,7 @@ from ._planting import Plan, plant
 from ._private import BaseForest, fit_context
 from ._progress import progress_bar
 from ._rebinding import rebind
-from ._routing import add_values, find_leaves, router_of
+from ._routing import add_values, find_leaves, router_of, vote
 from ._validation import EXACT_CHECKS, names_of
 from .convert import warn_of_misrouting
 
@@ -108,12 +108,23 @@ class RandomForestClassifier(_ExactForest, stock.RandomForestClassifier):
         stock.RandomForestClassifier._validate_y_class_weight, **QUICK_LABELS
     )
 
+    def predict(self, X: Any) -> np.ndarray:
+        """The class with the largest mean fraction."""
+        is_overridden = getattr(self.predict_proba, "__func__", None) is not _predict_proba
+        if is_overridden or getattr(self, "n_outputs_", None) != 1:
+            return super().predict(X)
+        X = self._validate_X_predict(X)
+        return self.classes_.take(vote(router_of(self, self.estimators_), X, self.n_jobs))
+
     def predict_proba(self, X: Any) -> Any:
         """The trees' mean class fractions; a list of them for several outputs."""
         values = self._mean_values(X)
         if self.n_outputs_ == 1:
             return values[:, 0]
         return [values[:, k, :n_classes] for k, n_classes in enumerate(self.n_classes_)]
+
+
+_predict_proba = RandomForestClassifier.predict_proba
 
 
 class RandomForestRegressor(_ExactForest, stock.RandomForestRegressor):

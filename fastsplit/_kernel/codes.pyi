@@ -1,0 +1,3 @@
+import numpy as np
+
+def recode(values: np.ndarray, categories: np.ndarray) -> None: ...

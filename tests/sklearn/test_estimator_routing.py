@@ -1,0 +1,125 @@
+"""The quick ways to predict, against scikit-learn's plain walk and encoder."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from estimator_cases import (
+    FORESTS,
+    TREES,
+    every_estimator,
+    ignore_float32,
+    make,
+    needs_categories,
+    output,
+    table,
+    trees_of,
+)
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from fastsplit._kernel.codes import recode
+from fastsplit.sklearn import RandomForestClassifier, TreeBinner
+
+pytestmark = ignore_float32
+
+
+@every_estimator
+@pytest.mark.parametrize("n_columns", [1, 32, 40])
+@pytest.mark.parametrize("density", [0.05, 1])
+@pytest.mark.parametrize("max_depth", [1, 3, None])
+def test_many_rows_reach_the_leaves_of_a_plain_walk(kind, n_columns, density, max_depth):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3001, n_columns)).astype(np.float32)
+    X[rng.random(X.shape) > density] = 0
+    X[rng.random(X.shape) < 0.01] = np.nan
+    size = {} if kind in TREES else {"n_estimators": 20}
+    model = make(kind, max_depth=max_depth, **size).fit(X[:900], rng.integers(0, 2, 900))
+    expected = np.column_stack([tree.apply(X) for tree in trees_of(model)])
+    for rows in (X, np.asfortranarray(X, float)):
+        assert_array_equal(model.apply(rows).reshape(expected.shape), expected)
+    assert_array_equal(model.apply(X[::-2]).reshape(1501, -1), expected[::-2])
+
+
+@pytest.mark.parametrize("size", [0, -1, 2**62])
+def test_edited_node_sizes_change_no_leaf(size):
+    X, y = table(TREES[1], n_rows=2000)
+    model = make(TREES[1]).fit(X, y)
+    expected = model.apply(X)
+    model.tree_.n_node_samples[:] = size
+    assert_array_equal(model.apply(X), expected)
+
+
+@pytest.mark.parametrize("n_classes", [1, 2, 3, 11, 200])
+@pytest.mark.parametrize("n_rows", [1, 50, 3000])
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_forest_predicts_its_first_likeliest_class(n_classes, n_rows, n_jobs):
+    model = make(FORESTS[0], n_jobs=n_jobs).fit(*table(FORESTS[0], 600, n_classes))
+    X = table(FORESTS[0], n_rows, seed=1)[0]
+    expected = model.classes_[model.predict_proba(X).argmax(axis=1)]
+    assert_array_equal(model.predict(X), expected)
+    assert_array_equal(model.predict(sparse.csr_array(X)), expected)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_sums_that_round_to_one_mean_are_tied(n_classes):
+    X, y = table(FORESTS[0], n_classes=n_classes)
+    model = make(FORESTS[0], n_estimators=3).fit(X, y)
+    low = next(v for v in np.arange(1.51, 2, 0.01) if v / 3 == np.nextafter(v, 2) / 3)
+    for tree in trees_of(model):
+        tree.value[:] = 0
+    trees_of(model)[0].value[:, 0, :2] = low, np.nextafter(low, 2)
+    assert not model.predict(X).any()
+
+
+def test_a_forest_follows_an_overridden_predict_proba():
+    class Contrary(RandomForestClassifier):
+        def predict_proba(self, X):
+            return 1 - super().predict_proba(X)
+
+    X, y = table(FORESTS[0])
+    assert (Contrary(3, bootstrap=False).fit(X, y).predict(X) != y).all()
+
+
+@every_estimator
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_sparse_rows_too_many_for_one_block(kind, dtype):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((1100, 1000), density=0.05, format="csr", dtype=dtype, rng=rng)
+    model = make(kind, max_depth=4).fit(X[:200], np.arange(200) % 2)
+    assert_array_equal(output(model, X), output(model, X.toarray()))
+    for wrong in (X[:, :999], X[:0]):
+        with pytest.raises(ValueError, match="999 features|0 sample"):
+            model.predict(wrong)
+
+
+def test_the_binner_refuses_sparse_rows():
+    X, y = table(TREES[0])
+    with pytest.raises(TypeError, match="Sparse"):
+        TreeBinner().fit(X, y).transform(sparse.csr_array(X))
+
+
+@needs_categories
+@pytest.mark.parametrize("kind", TREES + FORESTS)
+@pytest.mark.parametrize("container", [np.array, lambda X: pd.DataFrame(X).add_prefix("x")])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "categories", [[0, 1, 2, 3], [-7, 0.1, 1, 300, np.nan], [2, 2**53, 2**60], [np.nan]]
+)
+def test_numeric_categories_get_the_encoders_codes(kind, container, dtype, categories):
+    rng = np.random.default_rng(0)
+    X, y = table(kind)
+    X[:, 1] = rng.choice(categories, len(X))
+    model = make(kind, categorical_features=[1]).fit(container(X), y)
+    X[:, 1] = rng.choice([*categories, -0.0, -0.5, 1.5, 4, 1e30, np.nan], len(X))
+    rows = container(X.astype(dtype))
+    assert_array_equal(model._validate_X_predict(rows), model._preprocess_X(rows, reset=False))
+    assert_array_equal(rows, X.astype(dtype))
+    X[0, 1] = np.inf
+    with pytest.raises(ValueError, match="infinity"):
+        model.predict(container(X))
+
+
+def test_infinite_categories_are_found():
+    values = np.array([np.inf, -np.inf, 0, np.nan, 1])
+    recode(values, np.array([-np.inf, 1, np.inf]))
+    assert_array_equal(values, [2, 0, np.nan, np.nan, 1])
