@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ._kernel.finish import midpoints_of_ranks
 from ._search import Problem
 from ._text import number
 from ._thresholds import midpoints
@@ -100,9 +101,14 @@ def candidate_splits(
     parent_impurity, n_rows, has_missing, listing = problem.search().all_cuts()
     if has_missing:
         order = np.argsort(listing[0], kind="stable")
-        listing = [array.take(order) for array in listing]
+        for k, array in enumerate(listing):  # one at a time, so that memory is reused
+            listing[k] = array.take(order)
     lower, upper, missing_left, n_left, impurity_left, impurity_right, impurity, gain = listing
-    thresholds = midpoints(*problem.values_around(0, lower, upper))
+    column = problem.column(0)
+    if column.dtype.kind == "f" and column.itemsize <= 8 and not problem.groups:
+        thresholds = midpoints_of_ranks(problem.table, lower, upper)
+    else:
+        thresholds = midpoints(*problem.values_around(0, lower, upper))
     if len(lower) and lower[-1] == upper[-1]:
         if thresholds.dtype.kind != "f":
             thresholds = np.fromiter(thresholds, object)

@@ -155,3 +155,12 @@ def test_a_constant_target_gives_cuts_without_gain_and_no_winner(criterion):
     assert (len(found), found.best) == (5, None)
     assert not found.gain.any() and not found.impurity.any()
     assert len(candidate_splits([1], [5.0], criterion=criterion)) == 0
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, ">f8"])
+def test_thresholds_of_floats_are_those_of_the_same_integers(dtype):
+    rng = np.random.default_rng(0)
+    x, y, weights = rng.integers(-50, 50, 200), rng.integers(0, 2, 200), rng.integers(0, 2, 200)
+    options = {"sample_weight": weights, "min_samples_leaf": 3}
+    found = candidate_splits(x.astype(dtype)[::-1], y, **options)
+    assert_array_equal(found.threshold, candidate_splits(x[::-1], y, **options).threshold)

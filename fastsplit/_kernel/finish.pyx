@@ -1,8 +1,13 @@
-"""Place a grown tree's thresholds."""
+"""Place the thresholds of a grown tree, or of a list of cuts."""
 from libc.math cimport INFINITY, isinf, isnan, nextafter, nextafterf
+from libc.stdint cimport uint32_t
 
+from .column cimport Column, value_of
 from .common cimport Record
 from .memory cimport address_of
+from .table cimport Table
+
+import numpy as np
 
 
 cpdef inline double midpoint(double lower, double upper) noexcept nogil:
@@ -19,6 +24,25 @@ def fill_midpoints(double[:] lower, const double[:] upper):
     with nogil:
         for i in range(min(lower.shape[0], upper.shape[0])):
             lower[i] = midpoint(lower[i], upper[i])
+
+
+def midpoints_of_ranks(Table table not None, const uint32_t[::1] lower, const uint32_t[::1] upper):
+    """For cuts of the first column, whose values must be exact as floats."""
+    cdef const Column* column = table.columns
+    cdef Py_ssize_t i, n = min(lower.shape[0], upper.shape[0])
+    thresholds = np.empty(n)
+    cdef double* out = <double*>address_of(thresholds)
+    with nogil:
+        # The reads are scattered. In a loop of their own, many are in flight at once.
+        for i in range(n):
+            out[i] = value_of(column, lower[i])
+        for i in range(n):
+            out[i] = midpoint(
+                out[i],
+                out[i + 1] if i + 1 < n and lower[i + 1] == upper[i]
+                else value_of(column, upper[i]),
+            )
+    return thresholds
 
 
 cdef inline double as_after_cast(double threshold) noexcept nogil:
