@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _strategy
+from ._seeds import seed_spare
 
 TIE_RULES = {"lowest": 0, "highest": 1, "random": 2}
 NO_LIMIT = sys.maxsize // 4
@@ -83,7 +84,7 @@ def draw_seed(random_state: Any) -> int:
     elif not isinstance(random_state, np.random.RandomState):
         if not 0 <= check_integer("random_state", random_state) < 2**32:
             raise ValueError(f"random_state must be between 0 and 2**32 - 1, not {random_state}")
-        random_state = np.random.RandomState(random_state)
+        random_state = seed_spare(random_state)[0]
     return int(random_state.randint(0, 2**31 - 1))
 
 

@@ -1,34 +1,25 @@
 """The row weights of a forest's trees, from the draws that scikit-learn makes."""
 
-import threading
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from .._kernel import draws
+from .._seeds import seed_spare
 from ._labels import balance
-
-_spare = threading.local()
 
 
 def lend_generator(seed: Any) -> np.random.RandomState:
-    """Good until this thread's next call. Seeding a generator is far cheaper than making one."""
-    if type(seed) is not int:
-        return check_random_state(seed)
-    if not hasattr(_spare, "generator"):
-        _spare.bits = np.random.MT19937()
-        _spare.generator = np.random.RandomState(_spare.bits)
-    _spare.generator.seed(seed)
-    return _spare.generator
+    """`check_random_state`, valid until this thread seeds another."""
+    return seed_spare(seed)[0] if type(seed) is int else check_random_state(seed)
 
 
 def draw_rows(seed: Any, n_rows: int, n_draws: int) -> tuple[np.ndarray, int | None]:
     """Equally likely rows. Also the tree's first draw, if it will start from the same seed."""
-    generator = lend_generator(seed)
     if type(seed) is int:
-        return draws.draw_rows(_spare.bits, n_rows, n_draws)
-    return generator.randint(0, n_rows, n_draws).astype(np.int32), None
+        return draws.draw_rows(seed_spare(seed)[1], n_rows, n_draws)
+    return check_random_state(seed).randint(0, n_rows, n_draws).astype(np.int32), None
 
 
 class Sample(NamedTuple):
