@@ -91,9 +91,9 @@ def float_categories(categories: np.ndarray) -> np.ndarray | None:
     return None if len(floats) and max(-floats[0], floats[-1]) >= EXACT_INTEGERS else floats
 
 
-def is_numeric(dtype: np.dtype) -> bool:
-    """Long doubles aside."""
-    return dtype.kind in "biuf" and dtype.itemsize <= 8
+def is_numeric(dtype: Any) -> bool:
+    """One of NumPy's own, long doubles aside."""
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf" and dtype.itemsize <= 8
 
 
 def _key(category: Any) -> Any:

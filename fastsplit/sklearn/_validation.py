@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import validation
 
-from .._categories import float_categories, is_numeric
+from .._categories import is_numeric
 from .._inputs import EXACT_INTEGERS, as_list, is_frame, label_column, read_numbers, read_table
-from .._kernel.codes import recode
 from .._schema import distinct_floats, rounded_up
+from ._encoding import encode_frame, encode_matrix
 from ._private import take_columns
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -134,27 +134,18 @@ def with_exact_numbers(
 def as_plain_matrix(estimator: Any, X: Any) -> np.ndarray | None:
     """X as a float matrix if it plainly needs no other check: those take longer than one row."""
     fitted = vars(estimator)
+    has_encoder = fitted.get("_preprocessor") is not None and estimator.is_categorical_ is not None
     if (names := fitted.get("feature_names_in_")) is not None:
         if not hasattr(X, "iloc") or X.ndim != 2 or X.columns.tolist() != names.tolist():
             return None
-        if not all(isinstance(each, np.dtype) and is_numeric(each) for each in X.dtypes.values):
+        if has_encoder:
+            return encode_frame(estimator, X) if len(X) else None
+        if not all(map(is_numeric, X.dtypes.values)):
             return None
         X = _undo_rounding(X, X.to_numpy(np.float64), training=False) if len(X) else None
     if not is_float_matrix(X) or X.shape[1] != fitted.get("n_features_in_"):
         return None
-    return X if fitted.get("_preprocessor") is None else _encode_numbers(estimator, X)
-
-
-def _encode_numbers(estimator: Any, X: np.ndarray) -> np.ndarray | None:
-    """What the estimator's encoder would give, if its categories are numbers."""
-    encoded = X.astype(X.dtype.name)
-    columns = np.flatnonzero(estimator.is_categorical_).tolist()
-    for j, categories in zip(columns, estimator._categorical_encoder.categories_, strict=True):
-        floats = float_categories(categories)
-        if floats is None or np.isinf(X[:, j]).any():  # the encoder refuses infinities
-            return None
-        recode(encoded[:, j], floats)
-    return encoded
+    return encode_matrix(estimator, X) if has_encoder else X
 
 
 def name_column(names: np.ndarray | None, feature: int) -> str:

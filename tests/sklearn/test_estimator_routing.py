@@ -119,6 +119,31 @@ def test_numeric_categories_get_the_encoders_codes(kind, container, dtype, categ
         model.predict(container(X))
 
 
+@needs_categories
+@pytest.mark.parametrize("kind", TREES + FORESTS)
+@pytest.mark.parametrize("trained_as", ["category", "str", object])
+@pytest.mark.parametrize("given_as", ["category", "str", object])
+@pytest.mark.parametrize(
+    ("seen", "unseen"),
+    [(["b", "a", "nan"], "c"), (["b", "", np.nan], "c"), (["b", "a", None], "c"), ([5, 2, 9], 3)],
+)
+def test_labels_in_frames_get_the_encoders_codes(kind, trained_as, given_as, seen, unseen):
+    def frame(labels, dtype):
+        column = pd.Series(labels * (300 // len(labels)), dtype=dtype)
+        return pd.DataFrame({"id": 2**60 + 999 * np.arange(300), "label": column})
+
+    model = make(kind, categorical_features=["label"]).fit(frame(seen, trained_as), table(kind)[1])
+    for labels in (seen, [*seen, unseen, np.nan], [np.nan]):
+        rows = frame(labels, given_as)
+        try:
+            expected = model._preprocess_X(rows, reset=False)
+        except TypeError:  # text in place of numbers
+            with pytest.raises(TypeError):
+                model.predict(rows)
+        else:
+            assert_array_equal(model._validate_X_predict(rows), expected)
+
+
 def test_infinite_categories_are_found():
     values = np.array([np.inf, -np.inf, 0, np.nan, 1])
     recode(values, np.array([-np.inf, 1, np.inf]))
