@@ -8,7 +8,7 @@ from libc.string cimport memset
 
 from .memory cimport Buffer, address_of, reserve
 from .packed cimport LANES, Packed, pack, packed_size, walk_packed
-from .scan cimport Strip, scan_top
+from .scan cimport Strip, has_wide_vectors, scan_top
 from .sink cimport Sink, close_block, deliver, open_block
 from .stored cimport (
     SET_SIZE, SET_WORDS, Fork, Rows, Stored, fork_at, goes_right, is_sound, missing_go_right,
@@ -159,8 +159,8 @@ cdef int visit_packed(
     if size < max(1 << 19, router.n_trees << 15):
         block = max(16, min(<Py_ssize_t>LANES, (1 << 15) // (out.width + 1)))  # and their sums
     # Copying a column for a scan pays only if several cuts then read it.
-    cdef bint may_scan = rows.n_columns <= 32 or (
-        block <= LANES and rows.n_columns <= min(2 * router.n_trees, 256)
+    cdef bint may_scan = has_wide_vectors() and (
+        rows.n_columns <= 32 or block <= LANES and rows.n_columns <= min(2 * router.n_trees, 256)
     )
     cdef Py_ssize_t n_strips = rows.n_columns if may_scan else 0
     cdef Strip* strips = <Strip*>reserve(memory + STRIPS, n_strips * sizeof(Strip))
