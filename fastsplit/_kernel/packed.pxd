@@ -35,6 +35,6 @@ cdef int pack(
     Packed* packed,
 ) except -1 nogil
 cdef void walk_packed(
-    const Packed* tree, const Rows* rows, bint is_float32, Py_ssize_t n, uint32_t* at,
+    const Packed* tree, const Rows* rows, bint is_float32, Py_ssize_t n, const uint32_t* top,
     int32_t* leaves,
 ) noexcept nogil

@@ -12,9 +12,15 @@ from .stored cimport (
 cdef enum:
     SET_STRIDE = SET_WORDS + 2  # the node, the bits, and a zero word for all other values
     SMALL_TREE = 15  # nodes
+    LOW_TREE = 127
     MOST_SCANNED = 256
 
 cdef double[2] SIGNS = [1, -1]
+
+# The walk is compiled with sets of categories, and for char, without.
+ctypedef fused set_t:
+    uint32_t
+    char
 
 cdef struct Place:
     uint32_t index  # 0 until the node is reached
@@ -55,6 +61,20 @@ cdef Py_ssize_t packed_size(const Stored* tree, const Rows* rows) noexcept nogil
     return (tree.n_nodes + 1) * sizeof(Step) + (room_for_scanned(tree) + n_sets * SET_STRIDE) * 4
 
 
+cdef bint suits_scan(const Stored* tree, const Rows* rows) noexcept nogil:
+    """A low tree does, and one in which most rows stay together for several cuts."""
+    cdef Py_ssize_t node = 0, _
+    cdef const Fork* fork
+    if tree.n_nodes <= LOW_TREE:
+        return True
+    for _ in range(4):
+        if not is_sound(tree, node, rows):
+            return False
+        fork = fork_at(tree, node)
+        node = fork.children[size_of(tree, fork.children[1]) > size_of(tree, fork.children[0])]
+    return size_of(tree, node) >= size_of(tree, 0) // 2
+
+
 cdef int pack(
     const Stored* tree, const Rows* rows, bint may_scan, char* memory, Buffer* scratch,
     Packed* packed,
@@ -73,6 +93,7 @@ cdef int pack(
     packed[0] = Packed(tree, <Step*>memory, scanned + room_for_scanned(tree), scanned, 0, 0)
     if rows.n_categories != NULL:
         memset(packed.sets, 0, SET_STRIDE * 4)
+    may_scan = may_scan and suits_scan(tree, rows)
     memset(places, 0, tree.n_nodes * sizeof(Place))
     places[0].index = 1
     for node in range(tree.n_nodes):
@@ -133,26 +154,27 @@ cdef inline uint32_t low_code(double value) noexcept nogil:
 
 
 cdef inline uint32_t descend(
-    const Packed* tree, const Step* step, const value_t* row, Py_ssize_t stride, bint has_sets
+    const Packed* tree, const Step* step, const value_t* row, Py_ssize_t stride, const set_t* sets
 ) noexcept nogil:
     cdef double value = (<const value_t*>(<const char*>row + (step.feature >> 2) * stride))[0]
     cdef uint32_t child = next_step(step, value, SIGNS[step.feature & 1])
     cdef const uint32_t* words
     cdef uint32_t code
-    if has_sets:
-        words = tree.sets + (payload_of(step) & -<int>(step.feature >> 1 & 1))
+    if set_t is uint32_t:
+        words = sets + (payload_of(step) & -<int>(step.feature >> 1 & 1))
         code = low_code(value)
         child -= words[1 + (code >> 5)] >> (code & 31) & 1
-        if tree.stored.n_exceptions and (words != tree.sets) & (value >= SET_SIZE):
+        if tree.stored.n_exceptions and (words != sets) & (value >= SET_SIZE):
             child -= is_exception(tree.stored, words[0], value)
     return child
 
 
 cdef inline void walk(
-    const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, uint32_t* at,
-    int32_t* leaves, bint has_sets,
+    const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, const uint32_t* top,
+    int32_t* leaves, const set_t* sets,
 ) noexcept nogil:
     """Take all rows one step at a time, so that no load waits for another."""
+    cdef uint32_t at[LANES]
     cdef const char* row_of[LANES]
     cdef uint32_t lane_of[LANES]
     cdef const Step* steps = tree.steps
@@ -161,7 +183,7 @@ cdef inline void walk(
     if tree.n_scanned:
         n_left = 0
         for i in range(n):
-            index = at[i]
+            index = top[i]
             leaves[i] = payload_of(steps + index)
             at[n_left], lane_of[n_left] = index, i
             row_of[n_left] = <const char*>data + i * row_stride
@@ -171,11 +193,11 @@ cdef inline void walk(
         depth = 1
         for i in range(n):
             row_of[i], lane_of[i] = <const char*>data + i * row_stride, i
-            at[i] = descend(tree, steps + 1, <const value_t*>row_of[i], stride, has_sets)
+            at[i] = descend(tree, steps + 1, <const value_t*>row_of[i], stride, sets)
     while n and depth < tree.depth:
         depth += 1
         for i in range(n):
-            at[i] = descend(tree, steps + at[i], <const value_t*>row_of[i], stride, has_sets)
+            at[i] = descend(tree, steps + at[i], <const value_t*>row_of[i], stride, sets)
         if depth % 4 == 0 and (depth > 4 or tree.n_scanned) and depth + 1 < tree.depth:
             n_left = 0
             for i in range(n):
@@ -189,25 +211,25 @@ cdef inline void walk(
 
 
 cdef void walk_packed(
-    const Packed* tree, const Rows* rows, bint is_float32, Py_ssize_t n, uint32_t* at,
+    const Packed* tree, const Rows* rows, bint is_float32, Py_ssize_t n, const uint32_t* top,
     int32_t* leaves,
 ) noexcept nogil:
-    """Find the stored leaves of the first `n` rows, at most LANES. `at` is from `scan_top`."""
+    """Find the stored leaves of the first `n` rows, at most LANES. `top` is from `scan_top`."""
     cdef Py_ssize_t i
     if tree.n_scanned and tree.depth == 0:
         for i in range(n):
-            leaves[i] = payload_of(tree.steps + at[i])
+            leaves[i] = payload_of(tree.steps + top[i])
     elif is_float32:
-        walk_any(tree, <const float*>rows.data, rows, n, at, leaves)
+        walk_any(tree, <const float*>rows.data, rows, n, top, leaves)
     else:
-        walk_any(tree, <const double*>rows.data, rows, n, at, leaves)
+        walk_any(tree, <const double*>rows.data, rows, n, top, leaves)
 
 
 cdef void walk_any(
-    const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, uint32_t* at,
+    const Packed* tree, const value_t* data, const Rows* rows, Py_ssize_t n, const uint32_t* top,
     int32_t* leaves,
 ) noexcept nogil:
     if rows.n_categories == NULL:
-        walk(tree, data, rows, n, at, leaves, False)
+        walk(tree, data, rows, n, top, leaves, <const char*>NULL)
     else:
-        walk(tree, data, rows, n, at, leaves, True)
+        walk(tree, data, rows, n, top, leaves, <const uint32_t*>tree.sets)
