@@ -126,17 +126,16 @@ class Tree:
         if self._classes is None:
             values = self._values[:, :, 0].take(leaves, axis=0)
             return values[:, 0] if self.n_outputs == 1 else values
-        labels = [
-            classes.take(self._likeliest[:, k].take(leaves))
-            for k, classes in enumerate(self._classes)
-        ]
+        labels = [by_node.take(leaves) for by_node in self._likeliest]
         if len({column.dtype.kind for column in labels}) > 1:
             labels = [column.astype(object) for column in labels]
         return labels[0] if self.n_outputs == 1 else np.column_stack(labels)
 
     @cached_property
-    def _likeliest(self) -> np.ndarray:
-        return self._values.argmax(axis=2)
+    def _likeliest(self) -> list[np.ndarray]:
+        """For each output, each node's class."""
+        codes = self._values.argmax(axis=2)
+        return [classes.take(codes[:, k]) for k, classes in enumerate(self._classes or ())]
 
     def predict_proba(self, X: Any) -> np.ndarray | list[np.ndarray]:
         """Class fractions in the order of `classes`; a list of them for several outputs."""
