@@ -255,6 +255,18 @@ def test_gini_on_counts_sees_a_difference_below_rounding(tie_break):
         assert_optimal_split(best_split(x, y, **options), x, y, **options)
 
 
+@pytest.mark.parametrize("criterion", ["squared_error", "poisson"])
+def test_targets_one_float_apart_are_cut_like_zeros_and_ones(criterion):
+    # Their rounded mean may be the rare value, which is far from the true mean by their measure.
+    rng = seeded(criterion)
+    for _ in range(300):
+        n_rows, usual = rng.integers(50, 3000), rng.uniform(1, 2)
+        x, y = np.arange(n_rows), np.full(n_rows, usual)
+        y[rng.integers(1, n_rows // 3)] = np.nextafter(usual, rng.choice([0, 9]))
+        expected = best_split(x, y != usual).threshold
+        assert best_split(x, y, criterion=criterion).threshold == expected
+
+
 def test_best_threshold_gives_the_cut_and_its_gini():
     assert best_threshold(*SIX_ROWS) == (2.5, close(Fraction(1, 3)))
     assert best_threshold([2, 4, 7, 9], ["A", "A", "B", "B"]) == (5.5, 0.0)

@@ -81,10 +81,14 @@ cdef void fit_pair_frame(State s, Frame* frame) noexcept nogil:
         return
     # Left uncentred, an all-zero side has a total of exactly zero, and Poisson can forbid it.
     frame.centre = 0 if has_forbidden_sides(s) else s.outputs[0].value
-    offset = centred(s.outputs[0].value, frame.centre, s.y_scale)
+    offset = mean_in(s, frame)
     frame.amount_scale = power_of_two_below(TWO_TO_61 / (
         sqrt(s.weight) * sqrt(s.outputs[0].squared_error) + s.weight * fabs(offset)
     ))
+
+
+cdef inline double mean_in(State s, const Frame* frame) noexcept nogil:
+    return centred(s.outputs[0].value, frame.centre, s.y_scale) + s.outputs[0].residue
 
 
 cdef inline bint has_forbidden_sides(State s) noexcept nogil:
@@ -102,7 +106,7 @@ cdef bint is_precise(State s, const Frame* frame) noexcept nogil:
         reach = 1
     else:
         squared_error = s.outputs[0].squared_error
-        mean = centred(s.outputs[0].value, frame.centre, s.y_scale)
+        mean = mean_in(s, frame)
         reach = centred(s.outputs[0].highest, s.outputs[0].lowest, s.y_scale)
     step = 1 / frame.amount_scale + (0 if s.whole_weights else reach / frame.weight_scale)
     error = step * sqrt(s.inverse_weights) + 2.0 ** -51 * fabs(mean) * sqrt(s.weight)
@@ -115,7 +119,7 @@ cdef bint still_fits(State s, const Frame* frame) noexcept nogil:
         if frame.y_scale != s.y_scale:
             return False
         # Bucket ceilings loosen as the mean leaves the centre.
-        offset = centred(s.outputs[0].value, frame.centre, s.y_scale)
+        offset = mean_in(s, frame)
         if has_forbidden_sides(s):
             return frame.centre == 0 and is_precise(s, frame)
         if offset * offset * s.weight > s.outputs[0].squared_error:
@@ -253,13 +257,24 @@ cdef void load_classes(State s, const uint32_t* rows, Py_ssize_t n, Item* items)
             )
 
 
+cdef inline Item total_of_pairs(State s, const Item* items) noexcept nogil:
+    cdef int64_t weight = <int64_t>s.weight if s.whole_weights else 0, amount = 0
+    cdef Py_ssize_t i
+    if s.judged:
+        return Item(weight, <int64_t>s.class_weights[s.index_of_class[s.frame.counted_label]])
+    for i in range(s.n):
+        amount += items[i].amount
+    for i in range(0 if s.whole_weights else s.n):
+        weight += items[i].weight
+    return Item(weight, amount)
+
+
 cdef int load_node(State s) except -1 nogil:
     """Lay out what the accumulator needs of every row of the node, by slot."""
     cdef Py_ssize_t i, k, size = s.n * s.n_outputs
     cdef double* weights
     cdef double* targets
     cdef Item* items
-    cdef int64_t total_weight = 0, total_amount = 0
     if s.frame.accumulator == MEANS:
         targets = <double*>reserve(&s.scratch[<int>TARGETS], 8 * size)
         for i in range(s.n):
@@ -271,11 +286,7 @@ cdef int load_node(State s) except -1 nogil:
         items = <Item*>reserve(&s.scratch[<int>ITEMS], size * sizeof(Item))
         load_items(s, s.node_rows, s.n, items)
         if s.frame.accumulator == PAIR:
-            for i in range(s.n):
-                total_amount += items[i].amount
-            for i in range(0 if s.data.weights == NULL else s.n):
-                total_weight += items[i].weight
-            set_total(s, Item(total_weight or s.n, total_amount))
+            set_total(s, total_of_pairs(s, items))
     if s.frame.accumulator != PAIR and s.frame.accumulator != COUNTS:
         weights = <double*>reserve(&s.scratch[<int>WEIGHTS], 8 * s.n)
         for i in range(s.n):

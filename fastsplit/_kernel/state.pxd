@@ -34,6 +34,7 @@ cdef struct Output:
     double lowest  # these two and `value` are not scaled
     double highest
     double value
+    double residue  # the mean less `value`, which is rounded: not small if targets are neighbours
     double origin  # the target that counts as zero for MEANS and MEDIANS
     double squared_error
 

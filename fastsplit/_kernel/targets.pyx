@@ -81,6 +81,7 @@ cdef void measure(State s, Py_ssize_t k, double centre) noexcept nogil:
     output.value = min(max(value, sums.lowest), sums.highest)
     if sums.lowest == sums.highest:
         output.value, output.squared_error = sums.lowest, 0
+    output.residue = offset - centred(output.value, centre, s.y_scale)
     output.origin = output.lowest if s.criterion == POISSON else output.value
 
 
