@@ -16,7 +16,8 @@ cdef enum:
 
 cdef class Ranker:
     cdef object _array
-    cdef uint64_t[::1] _view
+    cdef uint64_t* _words  # its data
+    cdef Py_ssize_t _n_words
     cdef uint64_t _few[<int>FEW]
     cdef uint64_t* packed
     cdef Buffer hashing, transposed

@@ -9,6 +9,7 @@ from .ranker cimport FEW, make_room, ordinal, read, scatter, sort_rows, value_t
 
 cdef enum:
     MOST_HASHED = 8192
+    BLOCK = 128
 
 
 cdef int rank_neighbours(
@@ -46,12 +47,19 @@ cdef void transpose(
     const value_t* values, Py_ssize_t stride, Py_ssize_t n, Py_ssize_t n_columns,
     value_t* copy, Py_ssize_t length,
 ) noexcept nogil:
-    cdef Py_ssize_t i, j, start = 0
+    cdef Py_ssize_t i, j, k, end, start = 0
     while start < n:
-        for j in range(n_columns):
-            for i in range(start, min(start + 128, n)):
-                copy[j * length + i] = read(values + j, stride, i)
-        start += 128
+        end = min(start + BLOCK, n)
+        j = 0
+        while j + 4 <= n_columns:
+            for i in range(start, end):
+                for k in range(4):
+                    copy[(j + k) * length + i] = read(values + j + k, stride, i)
+            j += 4
+        for k in range(j, n_columns):
+            for i in range(start, end):
+                copy[k * length + i] = read(values + k, stride, i)
+        start = end
 
 
 cdef int rank_column(
