@@ -1,7 +1,6 @@
 """Choose the columns to search in the current node, in the order that wins ties."""
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport qsort
-from libc.string cimport memcpy
 
 from .column cimport Column, rank_at, separable
 from .common cimport HIGHEST, SKLEARN, rank_of, rank_t
@@ -54,33 +53,37 @@ cdef void list_in_order(State s, const Node* node, bint check) noexcept nogil:
 
 
 cdef void draw(State s, const Node* node) noexcept nogil:
-    """scikit-learn's draws. The permutation carries over from node to node, in five parts:
+    """scikit-learn's draws. The permutation carries over from node to node, in four parts:
 
-    inherited constants drawn | not drawn | new constants | not drawn | candidates
+    inherited constants | new constants | not drawn | candidates
     """
     cdef int32_t* order = s.feature_order
-    cdef Py_ssize_t n_redrawn = 0, n_new = 0, n_open = s.n_features, n_draws = 0, pick
-    cdef Py_ssize_t n_inherited = node.n_constant
+    cdef int32_t* picks = s.candidates  # each is read before a candidate takes its place
+    cdef Py_ssize_t n_inherited = node.n_constant, n_constant = n_inherited
+    cdef Py_ssize_t i, n_picks, pick, n_found = 0, n_features = s.n_features
+    cdef Py_ssize_t n_undrawn = n_features, n_idle = n_inherited, n_draws = s.max_features
     cdef uint32_t state = s.random_state
-    while n_inherited + n_new < n_open and (n_draws < s.max_features or s.n_candidates == 0):
-        n_draws += 1
-        pick = n_redrawn + random_below(&state, n_open - n_new - n_redrawn)
-        if pick < n_inherited:
-            swap(order, pick, n_redrawn)
-            n_redrawn += 1
-        elif varies(s, node, order[pick + n_new]):
-            n_open -= 1
-            swap(order, pick + n_new, n_open)
-            s.candidates[s.n_candidates] = order[n_open]
-            s.n_candidates += 1
-        else:
-            swap(order, pick + n_new, n_inherited + n_new)
-            n_new += 1
-    if n_inherited + n_new:
-        memcpy(order, s.constant_features, n_inherited * sizeof(int32_t))
-        memcpy(s.constant_features + n_inherited, order + n_inherited, n_new * sizeof(int32_t))
-    s.n_constant = n_inherited + n_new
-    s.random_state = state
+    while n_found == 0 and n_undrawn > n_idle:
+        # Drawing an inherited constant only uses up a draw, so no branch is needed to skip it.
+        n_picks = 0
+        while n_undrawn > n_idle and n_draws > 0:
+            picks[n_picks] = pick = <Py_ssize_t>random_below(&state, n_undrawn) - n_idle
+            n_picks += pick >= 0
+            n_idle -= pick < 0
+            n_undrawn -= 1
+            n_draws -= 1
+        for i in range(n_picks):
+            pick = n_constant + picks[i]
+            if varies(s, node, order[pick]):
+                s.candidates[n_found] = order[pick]
+                n_found += 1
+                swap(order, pick, n_features - n_found)
+            else:
+                s.constant_features[n_constant] = order[pick]
+                swap(order, pick, n_constant)
+                n_constant += 1
+        n_draws = 1
+    s.n_candidates, s.n_constant, s.random_state = n_found, n_constant, state
 
 
 cdef inline bint varies(State s, const Node* node, int32_t feature) noexcept nogil:
