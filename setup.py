@@ -18,10 +18,12 @@ STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 # No fused multiply-add: ties must fall the same way on every CPU.
 compile_flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 # Pairing neighbouring scalars in one vector slows a tree by 7%. Only bucket totals gain from it.
-scalar_flags = ["-fno-tree-slp-vectorize"]
+# GCC would unroll the screen's loops over lanes before it could make vectors of them.
+usual_flags = ["-fno-tree-slp-vectorize"]
+own_flags = {"totals": [], "screen": [*usual_flags, "--param=max-completely-peel-times=4"]}
 link_flags = []
 if sys.platform == "win32":
-    compile_flags, scalar_flags = ["/O2", "/fp:precise"], []
+    compile_flags, usual_flags, own_flags = ["/O2", "/fp:precise"], [], {}
 elif BUILD == "sanitized":
     link_flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     compile_flags += ["-O1", "-g", "-fno-wrapv", *link_flags]
@@ -39,7 +41,7 @@ extensions = [
         depends=[(KERNEL / "platform.h").as_posix()],
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
         py_limited_api=STABLE_ABI,
-        extra_compile_args=compile_flags + ([] if name.endswith(".totals") else scalar_flags),
+        extra_compile_args=compile_flags + own_flags.get(name.rpartition(".")[2], usual_flags),
         extra_link_args=link_flags,
     )
     for name, files in sorted(sources.items())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-STRATEGIES = ("sort", "presort", "buckets")
+STRATEGIES = ("sort", "presort", "buckets", "screen")
 AUTOMATIC = len(STRATEGIES)
 
 current = AUTOMATIC

@@ -6,8 +6,8 @@ from .common cimport ABSOLUTE_ERROR, PAIR
 from .criteria cimport pair_value
 from .features cimport searches_all
 from .feeds cimport partition_lists
-from .search cimport is_tiny, worth_keeping
 from .state cimport DESTINATIONS, centred, uncentred, weight_of
+from .strategy cimport is_tiny, worth_keeping
 from .totals cimport pass_on_totals, release_totals
 
 

@@ -1,5 +1,9 @@
 # One column as the search sees it.
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy
+
+cdef extern from "platform.h":
+    uint32_t first_bytes "fastsplit_first_bytes"(uint32_t word, int n) nogil
 
 ctypedef fused stored_t:
     uint8_t
@@ -26,11 +30,10 @@ cdef struct Column:
 
 
 cdef inline uint32_t rank_at(const Column* column, Py_ssize_t row) noexcept nogil:
-    if column.width == 1:
-        return (<const uint8_t*>column.ranks)[row]
-    if column.width == 2:
-        return (<const uint16_t*>column.ranks)[row]
-    return (<const uint32_t*>column.ranks)[row]
+    """Reading four bytes spares a branch on the width. Other data always follows the ranks."""
+    cdef uint32_t word
+    memcpy(&word, <const char*>column.ranks + row * column.width, 4)
+    return first_bytes(word, column.width)
 
 
 cdef inline double value_of(const Column* column, uint32_t rank) noexcept nogil:

@@ -16,6 +16,8 @@ cdef extern from "platform.h":
     # As a return type, this has the function compiled for wider vector units too.
     ctypedef void vectorised "FASTSPLIT_VECTORISED void"
     void prefetch "fastsplit_prefetch"(const void* address) nogil
+    int vector_bytes "fastsplit_vector_bytes"() nogil  # in `vectorised` functions
+    int bit_length "fastsplit_bit_length"(uint64_t value) nogil
 
 ctypedef fused rank_t:
     uint8_t
@@ -34,7 +36,7 @@ cdef enum TieRule:
     LOWEST, HIGHEST, SKLEARN
 
 cdef enum Strategy:
-    SORT, PRESORT, BUCKETS, AUTOMATIC
+    SORT, PRESORT, BUCKETS, SCREEN, AUTOMATIC
 
 cdef enum Accumulator:
     PAIR, COUNTS, SHARES, MEANS, MEDIANS
@@ -83,6 +85,12 @@ cdef struct Feed:
     int32_t feature
     bint true_ranks  # false when they only number buckets or categories
 
+# What the screen leaves of a column: the cuts that follow its ranks from `after` to `last`.
+cdef struct Window:
+    bint is_open
+    uint32_t after
+    uint32_t last
+
 cdef struct Cut:
     double gain
     int32_t feature
@@ -117,16 +125,6 @@ cdef inline uint32_t rank_of(uint64_t key) noexcept nogil:
 
 cdef inline uint32_t slot_of(uint64_t key) noexcept nogil:
     return <uint32_t>key
-
-
-cdef inline int bit_length(uint64_t value) noexcept nogil:
-    cdef int bits = 0, step, half = 32
-    while half:
-        step = half * (value >> half != 0)
-        value >>= step
-        bits += step
-        half >>= 1
-    return bits + <int>value
 
 
 cdef inline const cell_t* gathered(

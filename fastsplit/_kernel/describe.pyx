@@ -1,9 +1,8 @@
 """Make a node the current one: its weight, value, cost and whether it is pure."""
-from libc.math cimport M_LN2
 from libc.string cimport memset
 
 from .classes cimport describe_classes
-from .common cimport ENTROPY, SKLEARN, SQUARED_ERROR
+from .common cimport SKLEARN, SQUARED_ERROR
 from .mimic cimport sklearn_impurity
 from .state cimport count_work
 from .targets cimport describe_targets
@@ -30,17 +29,6 @@ cdef int describe(State s, Node* node) except -1 nogil:
         for i in range(s.n):
             s.inverse_weights += 1 / s.data.weights[s.node_rows[i]]
     return count_work(s, 64 + s.n * s.n_outputs + s.class_capacity)
-
-
-cdef double impurity_of(State s, double cost, double weight) noexcept nogil:
-    """From the current node's cost to scikit-learn's units."""
-    cdef double impurity = cost / (weight * s.n_outputs)
-    if s.criterion == ENTROPY:
-        return impurity / M_LN2
-    if s.y_scale == 1:
-        return impurity
-    impurity /= s.y_scale
-    return impurity / s.y_scale if s.criterion == SQUARED_ERROR else impurity
 
 
 cdef double cost_in_scale(State s, double cost, double scale) noexcept nogil:

@@ -1,4 +1,4 @@
-/* What Cython cannot say: a compiler attribute, an intrinsic and a system hint. */
+/* What Cython cannot say: compiler attributes, intrinsics, byte order and a system hint. */
 #ifndef FASTSPLIT_PLATFORM_H
 #define FASTSPLIT_PLATFORM_H
 #include <stdint.h>
@@ -8,14 +8,32 @@
 #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
 #define FASTSPLIT_VECTORISED \
     __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
+#define fastsplit_vector_bytes() \
+    (__builtin_cpu_supports("x86-64-v4") ? 64 : __builtin_cpu_supports("x86-64-v3") ? 32 : 16)
 #else
 #define FASTSPLIT_VECTORISED
+#define fastsplit_vector_bytes() 16
+#endif
+
+/* The number in the first `n` bytes of a 32-bit word, as it lies in memory. */
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#define fastsplit_first_bytes(word, n) ((word) >> (32 - 8 * (n)))
+#else
+#define fastsplit_first_bytes(word, n) ((word) & (UINT32_MAX >> (32 - 8 * (n))))
 #endif
 
 #ifdef __GNUC__
 #define fastsplit_prefetch(address) __builtin_prefetch(address)
+static inline int fastsplit_bit_length(uint64_t value) {
+    return 64 - __builtin_clzll(value | 1) - (value == 0);
+}
 #else
 #define fastsplit_prefetch(address) ((void)0)
+static inline int fastsplit_bit_length(uint64_t value) {
+    int bits = 0;
+    for (; value; value >>= 1) bits++;
+    return bits;
+}
 #endif
 
 #ifdef __linux__

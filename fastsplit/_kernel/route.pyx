@@ -6,9 +6,10 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
+from .common cimport vector_bytes
 from .memory cimport Buffer, address_of, reserve
 from .packed cimport LANES, Packed, pack, packed_size, walk_packed
-from .scan cimport Strip, has_wide_vectors, scan_top
+from .scan cimport Strip, scan_top
 from .sink cimport Sink, close_block, deliver, open_block
 from .stored cimport (
     SET_SIZE, SET_WORDS, Fork, Rows, Stored, fork_at, goes_right, is_sound, missing_go_right,
@@ -158,8 +159,8 @@ cdef int visit_packed(
     cdef Py_ssize_t block = max(1 << 13, router.n_nodes // router.n_trees)
     if size < max(1 << 19, router.n_trees << 15):
         block = max(16, min(<Py_ssize_t>LANES, (1 << 15) // (out.width + 1)))  # and their sums
-    # Copying a column for a scan pays only if several cuts then read it.
-    cdef bint may_scan = has_wide_vectors() and (
+    # A scan pays only with wide vectors, and if several cuts read each column that it copies.
+    cdef bint may_scan = vector_bytes() > 16 and (
         rows.n_columns <= 32 or block <= LANES and rows.n_columns <= min(2 * router.n_trees, 256)
     )
     cdef Py_ssize_t n_strips = rows.n_columns if may_scan else 0

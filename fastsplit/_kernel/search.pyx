@@ -1,4 +1,4 @@
-"""Search the current node: pick how to feed the sweep, sweep each column, then settle ties."""
+"""Search the current node: feed each column to the sweep, then settle ties."""
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
@@ -6,30 +6,24 @@ from .buckets cimport bucket_feed, is_exact, refined_feed, total_of
 from .categories cimport category_feed
 from .ceilings cimport mark_alive
 from .choice cimport set_floor, settle
-from .common cimport (
-    AUTOMATIC, BUCKETS, COUNTS, PAIR, PRESORT, SORT, Feed, Item, Strategy, bit_length,
-)
+from .common cimport BUCKETS, PAIR, PRESORT, SCREEN, SORT, Feed, Item, Strategy
 from .criteria cimport pair_gain
-from .features cimport choose_candidates, searches_all
+from .features cimport choose_candidates
 from .feeds cimport list_start, may_imply, presort, row_feed, sort_by_column
 from .items cimport choose_frame, load_node, set_total, tie_floor
+from .screen cimport screen
 from .state cimport FIND, ITEMS, LIST, SETTLE
+from .strategy cimport choose_strategy, is_tiny
 from .sweep cimport sweep
-from .totals cimport MOST_CHANNELS, Grid, fill_totals, grid_of, n_channels, release_totals
-
-cdef enum:
-    MOST_BUCKET_BITS = 10
-    ROWS_PER_CELL = 8
-    # Rows per channel from which buckets beat presorted lists, and a sort in the node.
-    ROWS_TO_BEAT_PRESORT = 256
-    ROWS_TO_BEAT_SORT = 64
+from .totals cimport Grid, fill_totals, grid_of, release_totals
+from .windows cimport window_feed
 
 
 cdef int find_cut(State s, Node* node, Cut* cut) except -1 nogil:
     """Return whether the node, which must be described and not pure, has a valid cut."""
     cdef bint tiny = is_tiny(s, s.n)
     cdef Strategy strategy
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, n_screened = 0
     node.presorted &= not tiny
     choose_candidates(s, node, not tiny)
     if s.n_candidates == 0:
@@ -40,19 +34,27 @@ cdef int find_cut(State s, Node* node, Cut* cut) except -1 nogil:
         node.presorted = False  # `lists_imply` stays, so that its relatives keep their lists
     strategy = SORT if tiny else choose_strategy(s, node)
     start_search(s, -INFINITY)
+    s.screened = strategy == SCREEN
     if strategy == BUCKETS:
         search_buckets(s, node)
-    else:
-        load_node(s)
-        if strategy == PRESORT and not node.presorted:
-            presort(s, node)
-        if tiny and s.frame.accumulator == PAIR and not s.classifies:
-            lower_ceiling(s)
-        for i in range(s.n_candidates):
-            sweep_candidate(s, node, i, s.cuts + i)
-            if s.best_gain >= s.ceiling - s.slack / 16:
-                # No later column can do better, and the earlier one wins a tie.
-                return choose_winner(s, node, i + 1, cut, s.judged)
+        return choose_winner(s, node, s.n_candidates, cut, False)
+    load_node(s)
+    if strategy == PRESORT and not node.presorted:
+        presort(s, node)
+    if tiny and s.frame.accumulator == PAIR and not s.classifies:
+        lower_ceiling(s)
+    for i in range(s.n_candidates):
+        if s.screened and i == n_screened:
+            n_screened = screen(s, i)
+        if s.screened and not s.windows[i].is_open:
+            s.cuts[i].gain = -INFINITY
+            continue
+        sweep_candidate(s, node, i, s.cuts + i)
+        if s.best_gain >= s.ceiling - s.slack / 16:
+            # No later column can do better, and the earlier one wins a tie.
+            return choose_winner(s, node, i + 1, cut, s.judged)
+    if s.screened:
+        confirm_floor(s, node, 0)
     return choose_winner(s, node, s.n_candidates, cut, False)
 
 
@@ -61,54 +63,9 @@ cdef int list_cuts(State s, Node* node) except -1 nogil:
     choose_frame(s, node, True)
     load_node(s)
     s.candidates[0] = 0
-    s.mode = LIST
+    s.mode, s.screened = LIST, False
     set_floor(s, -INFINITY)
     return sweep_candidate(s, node, 0, NULL)
-
-
-cdef Strategy choose_strategy(State s, Node* node) noexcept nogil:
-    cdef bint automatic = s.strategy == AUTOMATIC
-    if node.totals != NULL:
-        return BUCKETS
-    if node.presorted:
-        return PRESORT
-    cdef bint presorts = s.may_presort and searches_all(s) and not node.lists_imply
-    if automatic:
-        # The lists take 8 bytes a cell, so a large tree leaves its first levels to the sort.
-        presorts &= s.max_depth - node.depth >= 3 and (
-            3 * s.n <= s.n_rows or s.n * s.n_features < 1 << 19
-        )
-    else:
-        presorts &= s.strategy == PRESORT
-    if has_ceilings(s) and (
-        s.strategy == BUCKETS
-        or automatic and not (presorts and node.is_hard_to_bound)
-        and fills_buckets(s, s.n, ROWS_TO_BEAT_PRESORT if presorts else ROWS_TO_BEAT_SORT)
-    ):
-        node.bucket_bits = bit_length(s.n // (ROWS_PER_CELL * n_channels(s)))
-        node.bucket_bits = min(max(node.bucket_bits, 2), MOST_BUCKET_BITS)
-        if s.refine is not None:
-            node.bucket_bits = 14  # one bucket for each coarse rank
-        return BUCKETS
-    return PRESORT if presorts else SORT
-
-
-cdef inline bint has_ceilings(State s) noexcept nogil:
-    return s.frame.accumulator == PAIR or (
-        s.frame.accumulator == COUNTS and s.n_outputs == 1 and s.n_classes <= MOST_CHANNELS
-    )
-
-
-cdef inline bint fills_buckets(State s, Py_ssize_t n, Py_ssize_t rows_per_channel) noexcept nogil:
-    return n >= min(rows_per_channel, 2 * s.most_ranks) * n_channels(s)
-
-
-cdef bint worth_keeping(State s, const Node* node) noexcept nogil:
-    """Whether a child has enough rows for its parent's buckets."""
-    cdef Py_ssize_t n = node.end - node.start
-    return s.strategy == BUCKETS or not node.is_hard_to_bound and fills_buckets(
-        s, n, max(ROWS_TO_BEAT_PRESORT, 2 << node.bucket_bits)
-    )
 
 
 cdef inline void start_search(State s, double known_gain) noexcept nogil:
@@ -155,6 +112,8 @@ cdef int sweep_candidate(State s, const Node* node, Py_ssize_t i, Cut* cut) exce
             bucket_feed(s, node, i, &feed)
         elif not refined_feed(s, node, i, &feed):
             return 0
+    elif s.screened:
+        window_feed(s, feature, s.windows[i], &feed)
     elif node.presorted:
         feed = row_feed(s, feature, list_start(s, node, feature), node.lists_imply)
     else:
@@ -166,7 +125,6 @@ cdef int sweep_candidate(State s, const Node* node, Py_ssize_t i, Cut* cut) exce
 cdef int search_buckets(State s, Node* node) except -1 nogil:
     """Raise the floor with the cuts at bucket edges, then look inside the buckets that reach it."""
     cdef Py_ssize_t i
-    cdef double found = -INFINITY
     cdef Cut edge
     cdef Feed feed
     cdef Grid grid
@@ -193,10 +151,18 @@ cdef int search_buckets(State s, Node* node) except -1 nogil:
     for i in range(s.n_candidates):
         if s.needs_refining[i]:
             sweep_candidate(s, node, i, s.cuts + i)
-        found = max(found, s.cuts[i].gain)
     node.is_hard_to_bound = 2 * s.n_refined > s.n * s.n_candidates
-    if found < s.best_gain - s.slack / 2 * s.judged:
-        # The best edge was no valid cut: scikit-learn's rule joins the values around it.
+    return confirm_floor(s, node, s.slack / 2 * s.judged)
+
+
+cdef inline int confirm_floor(State s, const Node* node, double rounding) except -1 nogil:
+    """Search again if the floor came from no valid cut: scikit-learn's rule joins its values."""
+    cdef double found = -INFINITY
+    cdef Py_ssize_t i
+    for i in range(s.n_candidates):
+        found = max(found, s.cuts[i].gain)
+    if found < s.best_gain - rounding:
+        s.screened = False
         start_search(s, found)
         for i in range(s.n_candidates):
             sweep_candidate(s, node, i, s.cuts + i)

@@ -1,7 +1,7 @@
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from .column cimport Column
-from .common cimport Criterion, Cut, Frame, Item, Strategy, TieRule
+from .common cimport Criterion, Cut, Frame, Item, Strategy, TieRule, Window
 from .memory cimport Buffer
 from .table cimport Table
 
@@ -9,7 +9,7 @@ cdef enum Scratch:
     ROWS, SPARE_ROWS, PER_FEATURE, PER_CLASS, PER_OUTPUT, ENTROPY_TABLE,
     ITEMS, WEIGHTS, TARGETS, MEDIAN_ORDER, MEDIAN_TOTALS, RIGHT_SIDES,
     FEED_ITEMS, FEED_ROWS, ALIVE, LANES, CATEGORIES, PRESENT, EXCEPTIONS, DESTINATIONS,
-    PENDING, DEFERRED, RECORDS, VALUES,
+    TALLIES, PENDING, DEFERRED, RECORDS, VALUES,
     N_SCRATCH
 
 cdef enum Mode:
@@ -66,6 +66,7 @@ cdef class State:
     cdef const double[::1] _weights
     cdef const int8_t[::1] monotonic
     cdef bint whole_weights, constrained, has_categories
+    cdef bint mostly_lowest  # most columns are
     cdef Py_ssize_t n_rows, n_features, n_outputs, n_labels, most_ranks, most_categories, row_bytes
     cdef Criterion criterion
     cdef bint classifies, logarithmic
@@ -112,6 +113,8 @@ cdef class State:
     cdef double pair_floor, pair_factor, pair_noise  # see `pair_may_reach`
     cdef Cut* cut  # where the sweep writes
     cdef Cut* cuts  # by candidate
+    cdef Window* windows  # by candidate
+    cdef bint screened
     cdef Verdict verdict
     cdef Listing listing
     cdef int32_t* candidates

@@ -150,9 +150,11 @@ cdef int take_rules(State s, rules) except -1:
 
 
 cdef int set_up_features(State s) except -1:
-    cdef Py_ssize_t j, n = s.n_features
-    s.cuts = <Cut*>reserve(&s.scratch[<int>PER_FEATURE], n * (sizeof(Cut) + 3 * 4 + 2))
-    s.candidates = <int32_t*>(s.cuts + n)
+    cdef Py_ssize_t j, n = s.n_features, n_sparse = 0
+    cdef Py_ssize_t size = sizeof(Cut) + sizeof(Window) + 3 * 4 + 2
+    s.cuts = <Cut*>reserve(&s.scratch[<int>PER_FEATURE], n * size)
+    s.windows = <Window*>(s.cuts + n)
+    s.candidates = <int32_t*>(s.windows + n)
     s.feature_order = s.candidates + n
     s.constant_features = s.feature_order + n
     s.is_constant = <uint8_t*>(s.constant_features + n)
@@ -161,9 +163,11 @@ cdef int set_up_features(State s) except -1:
         s.feature_order[j] = j
         s.is_constant[j] = False
         s.row_bytes += s.data.columns[j].width
+        n_sparse += s.data.columns[j].mostly_lowest
         if s.data.columns[j].categorical:
             s.most_categories = max(s.most_categories, s.data.columns[j].n_ranks)
         else:
             s.most_ranks = max(s.most_ranks, s.data.columns[j].n_ranks)
+    s.mostly_lowest = 2 * n_sparse > n
     s.has_categories = s.most_categories > 0
     return 0

@@ -100,7 +100,7 @@ cdef void total_columns(
 ) noexcept nogil:
     cdef Item items[BLOCK]
     cdef Item whole[MOST_CHANNELS]
-    cdef Py_ssize_t i, j, n, start = node.start
+    cdef Py_ssize_t j, n, start = node.start
     cdef Grid grid
     cdef bint skips_lowest = False
     memset(whole, 0, sizeof(whole))
@@ -117,8 +117,8 @@ cdef void total_columns(
         total_block(s, node, first, end, s.rows + start, items, n, <const uint32_t*>NULL)
         if counts_rows(s):
             count_block(s, node, first, end, s.rows + start, n)
-        for i in range(n if skips_lowest else 0):
-            add_item(whole + channel_of(items[i], s.frame.accumulator == PAIR), items[i])
+        if skips_lowest:
+            add_by_channel(whole, items, n, s.frame.accumulator == PAIR)
         start += n
     for j in range(first, end):
         if s.data.columns[s.candidates[j]].mostly_lowest:
@@ -133,6 +133,24 @@ cdef inline Py_ssize_t channel_of(Item item, bint by_sign) noexcept nogil:
 cdef inline void add_item(Item* cell, Item item) noexcept nogil:
     cell.weight += item.weight
     cell.amount += item.amount
+
+
+cdef vectorised add_by_channel(
+    Item* cells, const Item* items, Py_ssize_t n, bint by_sign
+) noexcept nogil:
+    cdef int64_t weight = 0, amount = 0, positive_weight = 0, positive_amount = 0
+    cdef Py_ssize_t i
+    if not by_sign:
+        for i in range(n):
+            add_item(cells + items[i].amount, items[i])
+        return
+    for i in range(n):
+        weight += items[i].weight
+        amount += items[i].amount
+        positive_weight += items[i].weight & -<int64_t>(items[i].amount > 0)
+        positive_amount += max(items[i].amount, <int64_t>0)
+    add_item(cells, Item(weight - positive_weight, amount - positive_amount))
+    add_item(cells + 1, Item(positive_weight, positive_amount))
 
 
 cdef void fill_lowest(Grid grid, const Item* whole, Py_ssize_t n) noexcept nogil:
