@@ -57,7 +57,7 @@ cdef class Table:
         ranker.free = <uint32_t*>(self.columns + self.n_columns) + 2 * start * self.n_rows
         cdef Py_ssize_t j, n_together = 1
         if not isinstance(self._source, list):
-            n_together = min(max(self.n_columns // 3, 1), 8)
+            n_together = min((self.n_columns + 1) // 2, 8)
         while start < end:
             n_together = min(n_together, end - start)
             with nogil:
