@@ -17,14 +17,8 @@ cdef int make_children(
     cdef Node* smaller = left if 2 * n_left <= s.n else right
     cdef Node* larger = right if 2 * n_left <= s.n else left
     cdef double middle
-    left[0] = node[0]
-    left.depth += 1
-    left.totals = NULL
-    left.mean_guess = INFINITY
-    left.label_weights[0] = left.label_weights[1] = 0
-    # Known constants are a stack, which only depth-first growth keeps valid.
-    left.n_constant = s.n_constant if s.depth_first else 0
-    right[0] = left[0]
+    inherit(s, node, left)
+    inherit(s, node, right)
     left.end = right.start = node.start + n_left
     left.is_left, right.is_left = True, False
     if s.constrained and s.monotonic[cut.feature] != 0:
@@ -48,6 +42,16 @@ cdef int make_children(
         if not worth_keeping(s, smaller):
             release_totals(s, smaller)
     return 0
+
+
+cdef inline void inherit(State s, const Node* node, Node* child) noexcept nogil:
+    child[0] = node[0]
+    child.depth += 1
+    child.totals = NULL
+    child.mean_guess = INFINITY
+    child.label_weights[0] = child.label_weights[1] = 0
+    # Known constants are a stack, which only depth-first growth keeps valid.
+    child.n_constant = s.n_constant if s.depth_first else 0
 
 
 cdef double mean_of(State s, const Node* child) noexcept nogil:

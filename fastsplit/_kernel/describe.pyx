@@ -19,7 +19,9 @@ cdef int describe(State s, Node* node) except -1 nogil:
         describe_classes(s, node)
     else:
         describe_targets(s, node.mean_guess)
-    if s.classifies and s.whole_weights and s.tie_rule == SKLEARN:
+    if s.is_pure:
+        s.impurity = 0
+    elif s.classifies and s.whole_weights and s.tie_rule == SKLEARN:
         s.impurity = sklearn_impurity(s, s.class_weights, s.weight)
     else:
         s.impurity = impurity_of(s, s.cost, s.weight)

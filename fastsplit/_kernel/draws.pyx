@@ -41,13 +41,13 @@ def draw_rows(bit_generator, uint32_t n_rows, Py_ssize_t n_draws):
 
 def count_rows(const int32_t[::1] rows, Py_ssize_t n_rows):
     """How often each row was drawn, as floats."""
-    counts = np.zeros(n_rows)
-    cdef double* count = <double*>address_of(counts)
+    counts = np.zeros(n_rows, np.uint32)  # half the cache of floats
+    cdef uint32_t* count = <uint32_t*>address_of(counts)
     cdef Py_ssize_t i
     with nogil:
         for i in range(rows.shape[0]):
             count[rows[i]] += 1
-    return counts
+    return counts.astype(float)
 
 
 def count_points(const double[::1] points, const double[::1] ends):

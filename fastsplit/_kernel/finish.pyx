@@ -15,7 +15,8 @@ cpdef inline double midpoint(double lower, double upper) noexcept nogil:
     cdef double middle = lower / 2 + upper / 2
     if isnan(upper):
         return INFINITY
-    return middle if (lower <= middle) & (middle < upper) else lower
+    cdef double[2] choices = [lower, middle]  # leaves and cuts alternate too freely for a branch
+    return choices[(lower <= middle) & (middle < upper)]
 
 
 def fill_midpoints(double[:] lower, const double[:] upper):
