@@ -64,6 +64,8 @@ cdef inline void scatter(
     const uint64_t* keys, Py_ssize_t n, rank_t* ranks, uint32_t* row_of_rank
 ) noexcept nogil:
     cdef Py_ssize_t i
+    cdef uint64_t key
     for i in range(n):
-        ranks[slot_of(keys[i])] = <rank_t>rank_of(keys[i])
-        row_of_rank[rank_of(keys[i])] = slot_of(keys[i])
+        key = keys[i]
+        ranks[slot_of(key)] = <rank_t>rank_of(key)
+        row_of_rank[rank_of(key)] = slot_of(key)
