@@ -89,6 +89,8 @@ class ExactEstimator(Versioned):
         if matrix is not None:
             return matrix
         check_is_fitted(self)
+        if not check_input and getattr(X, "shape", None) == (0, self.n_features_in_):
+            return np.empty(X.shape)  # a forest's tree may have no out-of-bag row
         if issparse(X) and getattr(self, "is_categorical_", None) is not None:
             raise NotImplementedError("Categorical features not supported with sparse inputs")
         if getattr(self, "_preprocessor", None) is not None:

@@ -148,3 +148,22 @@ def test_infinite_categories_are_found():
     values = np.array([np.inf, -np.inf, 0, np.nan, 1])
     recode(values, np.array([-np.inf, 1, np.inf]))
     assert_array_equal(values, [2, 0, np.nan, np.nan, 1])
+
+
+@pytest.mark.parametrize("kind", FORESTS)
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_a_tree_may_have_no_out_of_bag_row(kind, container):
+    X, y = container(np.arange(6.0)[:, None]), [0, 0, 0, 1, 1, 1]
+    model, stock = (make(kind, s, n_estimators=100, oob_score=True).fit(X, y) for s in (0, 1))
+    assert any(len(set(rows)) == 6 for rows in model.estimators_samples_)
+    assert model.oob_score_ == pytest.approx(stock.oob_score_)
+
+
+@pytest.mark.parametrize("kind", TREES)
+def test_no_rows_are_refused_only_if_checked(kind):
+    X, y = table(kind)
+    model = make(kind).fit(X, y)
+    assert model.predict(X[:0], check_input=False).shape == (0,)
+    assert model.decision_path(X[:0], check_input=False).shape == (0, model.tree_.node_count)
+    with pytest.raises(ValueError, match="0 sample"):
+        model.predict(X[:0])
