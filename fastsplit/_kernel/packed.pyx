@@ -41,10 +41,10 @@ cdef inline uint32_t payload_of(const Step* step) noexcept nogil:
 
 
 cdef inline double negated_limit(double threshold) noexcept nogil:
-    """value > threshold exactly when -value <= this."""
+    """A number fails value <= threshold exactly when -value <= this."""
     cdef int64_t bits
     if not threshold < INFINITY:
-        return nan_with(0)
+        return nan_with(0) if threshold == INFINITY else INFINITY
     threshold += 0.0
     memcpy(&bits, &threshold, 8)
     bits += 1 | bits >> 63
@@ -143,7 +143,10 @@ cdef void write_set(
 
 
 cdef inline uint32_t low_code(double value) noexcept nogil:
-    """SET_SIZE for a value that is none. On the bits, as comparing floats compiles to branches."""
+    """The value as a code below SET_SIZE, or SET_SIZE if it is NaN or out of that range.
+
+    On the bits, as comparing floats compiles to branches.
+    """
     cdef uint64_t bits, limit, sign = <uint64_t>1 << 63
     cdef double size = SET_SIZE
     memcpy(&bits, &value, 8)

@@ -27,7 +27,7 @@ cdef class Router:
     """`trees` holds (node records, node values, exceptions) for each tree.
 
     Exceptions are None for scikit-learn's records, which hold their own sets of categories.
-    `n_categories` is by column: a code outside 0..n counts as missing, and -1 means numeric.
+    `n_categories` is by column: codes are 0 to n - 1, and others count as missing. -1 is numeric.
     """
 
     cdef list arrays
@@ -55,6 +55,8 @@ cdef class Router:
                 tree.set_stride = tree.stride
             elif n_categories is not None:
                 self.arrays.append(make_left_sets(tree, exceptions))
+            if "split_kind" in nodes.dtype.fields:
+                check_kinds(tree, nodes.dtype.fields["split_kind"][1], self.n_categories)
             self.n_nodes += tree.n_nodes
             tree += 1
 
@@ -87,6 +89,22 @@ cdef class Router:
             raise ValueError("out has the wrong shape")
         if len(X):
             visit(self, X, Sink(NULL, 8 * self.width, 8, self.width, self.width, 1, &out[0], 0))
+
+
+cdef check_kinds(const Stored* tree, Py_ssize_t offset, const int64_t[::1] n_categories):
+    """We tell a cut's kind by its column, and scikit-learn by a byte: 0 numeric, 1 a set."""
+    cdef Py_ssize_t node, n_columns = 0 if n_categories is None else n_categories.shape[0]
+    cdef const Fork* fork
+    cdef char kind
+    for node in range(tree.n_nodes):
+        fork, kind = fork_at(tree, node), tree.nodes[node * tree.stride + offset]
+        if fork.children[0] != -1 and kind != (
+            0 <= fork.feature < n_columns and n_categories[fork.feature] >= 0
+        ):
+            raise ValueError(
+                "the model holds a tree with random subsets of categories, or trees that differ in"
+                " which columns are categorical: predict with scikit-learn's own class"
+            )
 
 
 cdef make_left_sets(Stored* tree, exceptions):

@@ -80,7 +80,8 @@ cdef inline bint goes_right(
 ) noexcept nogil:
     cdef const Fork* fork = fork_at(tree, node)
     if rows.n_categories == NULL or rows.n_categories[fork.feature] < 0:
-        return value > fork.threshold if value == value else missing_go_right(tree, node)
+        # Not `>`: a NaN threshold sends values right, as in scikit-learn.
+        return not value <= fork.threshold if value == value else missing_go_right(tree, node)
     if not -1 < value < rows.n_categories[fork.feature]:
         return missing_go_right(tree, node)
     if value < SET_SIZE:

@@ -41,7 +41,7 @@ def sum_partial_dependence(trees: Sequence[Tree], grid: Any, features: Any) -> n
         state = tree.__getstate__()
         nodes = state["nodes"] = state["nodes"].copy()
         for feature, values in distinct.items():
-            cuts = nodes["feature"] == feature
+            cuts = (nodes["feature"] == feature) & ~np.isnan(nodes["threshold"])
             nodes["threshold"][cuts] = (
                 np.searchsorted(values, nodes["threshold"][cuts], "right") - 0.5
             )

@@ -16,6 +16,7 @@ from estimator_cases import (
 )
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from sklearn.ensemble import ExtraTreesClassifier
 
 from fastsplit._kernel.codes import recode
 from fastsplit.sklearn import RandomForestClassifier, TreeBinner
@@ -167,3 +168,28 @@ def test_no_rows_are_refused_only_if_checked(kind):
     assert model.decision_path(X[:0], check_input=False).shape == (0, model.tree_.node_count)
     with pytest.raises(ValueError, match="0 sample"):
         model.predict(X[:0])
+
+
+@pytest.mark.parametrize("missing_go_to_left", [0, 1])
+@pytest.mark.parametrize("threshold", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("n_rows", [3, 300])
+def test_edited_thresholds_route_as_in_scikit_learn(missing_go_to_left, threshold, n_rows):
+    X, y = table(TREES[1])
+    model = make(TREES[1], max_depth=2).fit(X, y)
+    model.tree_.threshold[0], model.tree_.missing_go_to_left[0] = threshold, missing_go_to_left
+    rows = X[:n_rows].astype(np.float32)
+    rows[:3] = [[np.nan], [np.inf], [-np.inf]]
+    assert_array_equal(model.apply(rows), model.tree_.apply(rows))
+    assert_array_equal(model._compute_partial_dependence_recursion(X, range(4)), model.predict(X))
+
+
+@needs_categories
+def test_members_with_other_kinds_of_cuts_are_refused():
+    X, y = table(FORESTS[0])
+    X[:, 0] = np.arange(300) % 5
+    model = make(FORESTS[0], categorical_features=[0]).fit(X, y)
+    subsets, numeric = model.estimators_, make(FORESTS[0]).fit(X, y).estimators_
+    hashed = ExtraTreesClassifier(3, categorical_features=[0], random_state=0).fit(X, y).estimators_
+    for model.estimators_ in (hashed, subsets + numeric, numeric + subsets):
+        with pytest.raises(ValueError, match="random subsets"):
+            model.predict(X)
