@@ -31,8 +31,7 @@ cdef inline uint32_t next_step(const Step* step, double value, double sign) noex
 
 cdef Py_ssize_t packed_size(const Stored* tree, const Rows* rows) noexcept nogil
 cdef int pack(
-    const Stored* tree, const Rows* rows, bint may_scan, char* memory, Buffer* scratch,
-    Packed* packed,
+    const Stored* tree, Rows* rows, bint may_scan, char* memory, Buffer* scratch, Packed* packed
 ) except -1 nogil
 cdef void walk_packed(
     const Packed* tree, const Rows* rows, bint is_float32, Py_ssize_t n, const uint32_t* top,

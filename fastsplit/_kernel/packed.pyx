@@ -5,8 +5,8 @@ from libc.string cimport memcpy, memset
 
 from .memory cimport reserve
 from .stored cimport (
-    SET_SIZE, SET_WORDS, Fork, fork_at, is_exception, is_sound, left_set, missing_go_right, size_of,
-    value_t,
+    SET_SIZE, SET_WORDS, Fork, fork_at, is_exception, is_sound, larger_child, left_set,
+    missing_go_right, size_of, value_t,
 )
 
 cdef enum:
@@ -64,27 +64,33 @@ cdef Py_ssize_t packed_size(const Stored* tree, const Rows* rows) noexcept nogil
 cdef bint suits_scan(const Stored* tree, const Rows* rows) noexcept nogil:
     """A low tree does, and one in which most rows stay together for several cuts."""
     cdef Py_ssize_t node = 0, _
-    cdef const Fork* fork
     if tree.n_nodes <= LOW_TREE:
         return True
     for _ in range(4):
         if not is_sound(tree, node, rows):
             return False
-        fork = fork_at(tree, node)
-        node = fork.children[size_of(tree, fork.children[1]) > size_of(tree, fork.children[0])]
+        node = larger_child(tree, node)
     return size_of(tree, node) >= size_of(tree, 0) // 2
 
 
+cdef inline uint32_t claim_slot(Rows* rows, Py_ssize_t feature) noexcept nogil:
+    if rows.slots == NULL:
+        return feature
+    if rows.slots[feature] == 0:
+        rows.n_slots += 1
+        rows.slots[feature] = rows.n_slots
+    return rows.slots[feature]
+
+
 cdef int pack(
-    const Stored* tree, const Rows* rows, bint may_scan, char* memory, Buffer* scratch,
-    Packed* packed,
+    const Stored* tree, Rows* rows, bint may_scan, char* memory, Buffer* scratch, Packed* packed
 ) except -1 nogil:
     """Return 0 if the tree is damaged. The root is step 1."""
     cdef Place* places = <Place*>reserve(scratch, tree.n_nodes * sizeof(Place))
     cdef Step* step
     cdef const Fork* fork
     cdef Place place
-    cdef uint32_t n_steps = 2, n_words = SET_STRIDE
+    cdef uint32_t slot, n_steps = 2, n_words = SET_STRIDE
     cdef Py_ssize_t node, first, second
     # The share of training rows that reached a cut foretells whether scanning it pays.
     cdef Py_ssize_t least_scanned = size_of(tree, 0) // 8 if tree.n_nodes > SMALL_TREE else 0
@@ -120,11 +126,12 @@ cdef int pack(
             place.depth += 1
         places[first] = Place(n_steps, place.depth)
         places[second] = Place(n_steps + 1, place.depth)
-        step[0] = Step(fork.threshold, 4 * fork.feature + flipped, n_steps)
+        slot = claim_slot(rows, fork.feature)
+        step[0] = Step(fork.threshold, 4 * slot + flipped, n_steps)
         n_steps += 2
         if is_categorical:
             write_set(tree, node, rows.n_categories[fork.feature], packed.sets + n_words)
-            step.threshold, step.feature = nan_with(n_words), 4 * fork.feature + 2
+            step.threshold, step.feature = nan_with(n_words), 4 * slot + 2
             n_words += SET_STRIDE
         else:
             step.threshold = negated_limit(fork.threshold) if flipped else fork.threshold

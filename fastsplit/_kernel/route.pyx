@@ -10,15 +10,20 @@ from .common cimport vector_bytes
 from .memory cimport Buffer, address_of, reserve
 from .packed cimport LANES, Packed, pack, packed_size, walk_packed
 from .scan cimport Strip, scan_top
+from .scatter cimport Sparse, clear_rows, scatter_rows, zeros
 from .sink cimport Sink, close_block, deliver, open_block
 from .stored cimport (
-    SET_SIZE, SET_WORDS, Fork, Rows, Stored, fork_at, goes_right, is_sound, missing_go_right,
+    SET_SIZE, SET_WORDS, Fork, Rows, Stored, fork_at, goes_right, is_sound, larger_child,
+    missing_go_right,
 )
 
 import numpy as np
 
 cdef enum:
-    TREES, PLACES, STRIPS, SUMS, N_BUFFERS
+    TREES, PLACES, STRIPS, SUMS, SLOTS, BLOCK, WRITTEN, N_BUFFERS
+
+cdef tuple INDEX_TYPES = (np.dtype(np.int32), np.dtype(np.int64))
+cdef tuple VALUE_TYPES = (np.dtype(np.float32), np.dtype(np.float64))
 
 
 @cython.final
@@ -28,6 +33,7 @@ cdef class Router:
 
     Exceptions are None for scikit-learn's records, which hold their own sets of categories.
     `n_categories` is by column: codes are 0 to n - 1, and others count as missing. -1 is numeric.
+    X is a matrix, or CSR rows as (indptr, indices, data, number of columns).
     """
 
     cdef list arrays
@@ -65,9 +71,9 @@ cdef class Router:
 
     def apply(self, X, Py_ssize_t[:, :] out not None):
         """Write the leaf of each row in each tree."""
-        if out.shape[0] != len(X) or out.shape[1] != self.n_trees:
+        if out.shape[0] != count_rows(X) or out.shape[1] != self.n_trees:
             raise ValueError("out has the wrong shape")
-        if len(X):
+        if out.shape[0]:
             visit(
                 self, X, Sink(<char*>&out[0, 0], out.strides[0], out.strides[1], 0, 0, 0, NULL, 0)
             )
@@ -77,17 +83,17 @@ cdef class Router:
 
         Where `out` is wider than a value, trees take turns at its columns, as in boosting.
         """
-        if out.shape[0] != len(X) or out.shape[1] % self.width or out.shape[1] == 0:
+        if out.shape[0] != count_rows(X) or out.shape[1] % self.width or out.shape[1] == 0:
             raise ValueError("out has the wrong shape")
         cdef Py_ssize_t n_columns = out.shape[1], step = out.strides[0]
-        if len(X):
+        if out.shape[0]:
             visit(self, X, Sink(<char*>&out[0, 0], step, 8, n_columns, self.width, scale, NULL, 0))
 
     def vote(self, X, Py_ssize_t[::1] out not None):
         """Write the place of the largest entry in each row's mean leaf value."""
-        if out.shape[0] != len(X) or self.width == 0:
+        if out.shape[0] != count_rows(X) or self.width == 0:
             raise ValueError("out has the wrong shape")
-        if len(X):
+        if out.shape[0]:
             visit(self, X, Sink(NULL, 8 * self.width, 8, self.width, self.width, 1, &out[0], 0))
 
 
@@ -124,30 +130,57 @@ cdef make_left_sets(Stored* tree, exceptions):
     return sets, high
 
 
+cdef Py_ssize_t count_rows(X) except? -1:
+    return len(X[0]) - 1 if type(X) is tuple else len(X)
+
+
+cdef Sparse read_sparse(const int64_t[::1] starts, indices, values, Buffer* written) except *:
+    if indices.dtype not in INDEX_TYPES or values.dtype not in VALUE_TYPES:
+        raise TypeError("X must have int32 or int64 indices, and float32 or float64 values")
+    return Sparse(
+        &starts[0], address_of(indices), address_of(values), min(indices.size, values.size),
+        indices.itemsize == 4, values.itemsize == 4, written, 0,
+    )
+
+
 cdef int visit(Router router, X, Sink out) except -1:
     cdef Py_buffer view
     cdef Rows rows
+    cdef Sparse entries
+    cdef Sparse* sparse = NULL
     cdef Buffer memory[N_BUFFERS]
-    cdef bint intact, is_float32
-    cdef int i
+    cdef bint intact, is_float32 = False
+    cdef Py_ssize_t i, n_rows = count_rows(X)
     memset(memory, 0, sizeof(memory))
-    PyObject_GetBuffer(X, &view, PyBUF_RECORDS_RO)
+    memset(&view, 0, sizeof(view))
     try:
-        if view.ndim != 2 or view.format[0] not in b"fd" or not 0 < view.shape[1] < 1 << 30:
-            raise TypeError("X must be an aligned float32 or float64 matrix")
-        is_float32 = view.itemsize == 4
-        rows = Rows(<char*>view.buf, view.strides[0], view.strides[1], view.shape[1], NULL)
+        if type(X) is tuple:
+            entries, sparse = read_sparse(X[0], X[1], X[2], memory + WRITTEN), &entries
+            rows = Rows(NULL, 8, 8, X[3], NULL, NULL, 0)
+        else:
+            PyObject_GetBuffer(X, &view, PyBUF_RECORDS_RO)
+            if view.ndim != 2 or view.format[0] not in b"fd":
+                raise TypeError("X must be an aligned float32 or float64 matrix")
+            is_float32 = view.itemsize == 4
+            rows = Rows(
+                <char*>view.buf, view.strides[0], view.strides[1], view.shape[1], NULL, NULL, 0
+            )
+        if not 0 < rows.n_columns < 1 << 30:
+            raise ValueError("X must have at least one column, and fewer than 2**30")
         if router.n_categories is not None:
             if router.n_categories.shape[0] != rows.n_columns:
                 raise ValueError("X has the wrong number of columns")
             rows.n_categories = &router.n_categories[0]
         with nogil:
-            if view.shape[0] * router.n_trees >= 64 * router.n_trees + router.n_nodes // 4:
-                intact = visit_packed(router, rows, is_float32, view.shape[0], &out, memory)
+            if packing_pays(router, &rows, n_rows, sparse != NULL):
+                intact = visit_packed(router, rows, sparse, is_float32, n_rows, &out, memory)
             else:
-                open_block(&out, 0, view.shape[0], memory + SUMS)
-                intact = visit_in_place(router, rows, is_float32, view.shape[0], &out)
-                close_block(&out, view.shape[0], router.n_trees)
+                open_block(&out, 0, n_rows, memory + SUMS)
+                if sparse == NULL:
+                    intact = visit_in_place(router, rows, is_float32, 0, n_rows, &out)
+                else:
+                    intact = visit_one_by_one(router, rows, sparse, n_rows, &out, memory)
+                close_block(&out, n_rows, router.n_trees)
     finally:
         PyBuffer_Release(&view)
         for i in range(<int>N_BUFFERS):
@@ -157,12 +190,26 @@ cdef int visit(Router router, X, Sink out) except -1:
     return 0
 
 
+cdef bint packing_pays(
+    Router router, const Rows* rows, Py_ssize_t n_rows, bint is_sparse
+) noexcept nogil:
+    cdef const Stored* tree = <const Stored*>router.stored.data
+    cdef Py_ssize_t node = 0, depth = 0
+    if n_rows * router.n_trees >= 64 * router.n_trees + router.n_nodes // 4:
+        return True
+    # Trees of sparse data are long chains, so that even a few rows take many steps.
+    while is_sparse and n_rows >= 8 and is_sound(tree, node, rows):
+        node, depth = larger_child(tree, node), depth + 1
+    return n_rows * router.n_trees * depth > 3 * router.n_nodes
+
+
 cdef int check_interrupt() except -1 with gil:
     return PyErr_CheckSignals()
 
 
 cdef int visit_packed(
-    Router router, Rows rows, bint is_float32, Py_ssize_t n_rows, Sink* out, Buffer* memory
+    Router router, Rows rows, Sparse* sparse, bint is_float32, Py_ssize_t n_rows, Sink* out,
+    Buffer* memory,
 ) except -1 nogil:
     cdef const Stored* stored = <const Stored*>router.stored.data
     cdef const char* data = rows.data
@@ -179,24 +226,36 @@ cdef int visit_packed(
         block = max(16, min(<Py_ssize_t>LANES, (1 << 15) // (out.width + 1)))  # and their sums
     # A scan pays only with wide vectors, and if several cuts read each column that it copies.
     cdef bint may_scan = vector_bytes() > 16 and (
-        rows.n_columns <= 32 or block <= LANES and rows.n_columns <= min(2 * router.n_trees, 256)
+        sparse != NULL or rows.n_columns <= 32
+        or block <= LANES and rows.n_columns <= min(2 * router.n_trees, 256)
     )
-    cdef Py_ssize_t n_strips = rows.n_columns if may_scan else 0
+    cdef Py_ssize_t n_strips = rows.n_columns if may_scan and sparse == NULL else 0
     cdef Strip* strips = <Strip*>reserve(memory + STRIPS, n_strips * sizeof(Strip))
     for t in range(n_strips):
         strips[t].first_row = -1
+    if sparse != NULL:
+        rows.slots = <uint32_t*>zeros(memory + SLOTS, rows.n_columns, sizeof(uint32_t))
     for t in range(router.n_trees):
         if not pack(stored + t, &rows, may_scan, free_memory, memory + PLACES, trees + t):
             return 0
         free_memory += packed_size(stored + t, &rows)
+    if sparse != NULL:
+        # Only the columns that the trees use, each in one piece: most rows take the same path.
+        block = min(block, n_rows, max(16, (1 << 20) // (rows.n_slots + 1)))
+        rows.column_stride = 8 * (block | 8)  # not a power of two, which would crowd the cache
+        data = <char*>zeros(memory + BLOCK, rows.n_slots + 1, rows.column_stride)
+    cdef Rows whole = rows
+    whole.data = data
     while start < n_rows:
         end = min(start + block, n_rows)
         open_block(out, start, end, memory + SUMS)
+        if sparse != NULL:
+            scatter_rows(sparse, start, end, &whole)
         for t in range(router.n_trees):
             row = start
             while row < end:
                 n = min(LANES, end - row)
-                rows.data = data + row * rows.row_stride
+                rows.data = data + (row if sparse == NULL else row - start) * rows.row_stride
                 if trees[t].n_scanned:
                     scan_top(trees + t, &rows, is_float32, row, n, strips, at)
                 walk_packed(trees + t, &rows, is_float32, n, at, leaves)
@@ -206,13 +265,30 @@ cdef int visit_packed(
             if work > 1 << 25:
                 work = 0
                 check_interrupt()
+        if sparse != NULL:
+            clear_rows(sparse, &whole)
         close_block(out, end, router.n_trees)
         start = end
     return 1
 
 
+cdef int visit_one_by_one(
+    Router router, Rows rows, Sparse* sparse, Py_ssize_t n_rows, const Sink* out, Buffer* memory
+) except -1 nogil:
+    """For too few sparse rows to pay for finding the columns that the trees use."""
+    cdef Py_ssize_t row
+    rows.data = <char*>zeros(memory + BLOCK, rows.n_columns, sizeof(double))
+    for row in range(n_rows):
+        scatter_rows(sparse, row, row + 1, &rows)
+        if not visit_in_place(router, rows, False, row, 1, out):
+            return 0
+        clear_rows(sparse, &rows)
+    return 1
+
+
 cdef int visit_in_place(
-    Router router, Rows rows, bint is_float32, Py_ssize_t n_rows, const Sink* out
+    Router router, Rows rows, bint is_float32, Py_ssize_t first_row, Py_ssize_t n_rows,
+    const Sink* out,
 ) except -1 nogil:
     """Lanes are rows times trees, so that even one row has many walks in flight."""
     cdef const Stored* stored = <const Stored*>router.stored.data
@@ -232,7 +308,7 @@ cdef int visit_in_place(
             if not walk_in_place(trees, row_data, n * n_together, &rows, is_float32, leaves):
                 return 0
             for t in range(n_together):
-                deliver(out, stored + first + t, first + t, start, n, leaves + t * n)
+                deliver(out, stored + first + t, first + t, first_row + start, n, leaves + t * n)
             start += n
         first += n_together
     return 1

@@ -13,7 +13,7 @@ cdef inline void copy_column(
 
 
 cdef vectorised scan(
-    const Packed* tree, Strip* strips, Py_ssize_t n, uint32_t* at
+    const Packed* tree, const char* columns, Py_ssize_t stride, Py_ssize_t n, uint32_t* at
 ) noexcept nogil:
     cdef Py_ssize_t i, k
     cdef uint32_t index, child
@@ -24,7 +24,7 @@ cdef vectorised scan(
     for k in range(tree.n_scanned):
         index = tree.scanned[k]
         step = tree.steps[index]
-        values = strips[step.feature >> 2].values
+        values = <const double*>(columns + (step.feature >> 2) * stride)
         for i in range(n):
             child = next_step(&step, values[i], -1.0 if step.feature & 1 else 1.0)
             at[i] = child if at[i] == index else at[i]
@@ -37,6 +37,9 @@ cdef void scan_top(
     """Find the step at which each of the first `n` rows leaves the scanned cuts."""
     cdef Py_ssize_t k, feature
     cdef const char* cell
+    if rows.slots != NULL:  # a block of sparse rows is in strips already
+        scan(tree, rows.data, rows.column_stride, n, at)
+        return
     for k in range(tree.n_scanned):
         feature = tree.steps[tree.scanned[k]].feature >> 2
         if strips[feature].first_row != first_row:
@@ -46,4 +49,4 @@ cdef void scan_top(
                 copy_column(<const float*>cell, rows.row_stride, n, strips[feature].values)
             else:
                 copy_column(<const double*>cell, rows.row_stride, n, strips[feature].values)
-    scan(tree, strips, n, at)
+    scan(tree, <const char*>strips.values, sizeof(Strip), n, at)

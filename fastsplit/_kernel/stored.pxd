@@ -32,6 +32,8 @@ cdef struct Rows:
     Py_ssize_t column_stride
     Py_ssize_t n_columns
     const int64_t* n_categories  # by column, -1 if numeric; NULL if all are
+    uint32_t* slots  # by column, its place in `data` from 1, or 0 if unused; NULL if all are there
+    uint32_t n_slots
 
 ctypedef fused value_t:
     float
@@ -48,6 +50,11 @@ cdef inline bint missing_go_right(const Stored* tree, Py_ssize_t node) noexcept 
 
 cdef inline Py_ssize_t size_of(const Stored* tree, Py_ssize_t node) noexcept nogil:
     return (<const Py_ssize_t*>(tree.nodes + node * tree.stride + tree.size_offset))[0]
+
+
+cdef inline Py_ssize_t larger_child(const Stored* tree, Py_ssize_t node) noexcept nogil:
+    cdef const Fork* fork = fork_at(tree, node)
+    return fork.children[size_of(tree, fork.children[1]) > size_of(tree, fork.children[0])]
 
 
 cdef inline const uint32_t* left_set(const Stored* tree, Py_ssize_t node) noexcept nogil:

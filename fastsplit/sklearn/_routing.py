@@ -1,7 +1,7 @@
 """Send rows down scikit-learn's `Tree` objects as they are given, without the cast to float32."""
 
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -15,7 +15,6 @@ from ._estimator import threads_for
 from ._private import Tree, count_categories
 
 _LEAST_SHARED_WALKS = 20_000
-_DENSE_CELLS = 2**20
 
 _get_tree = attrgetter("tree_")
 _get_size = attrgetter("capacity")
@@ -73,21 +72,20 @@ def vote(router: Router, X: Any, n_jobs: int | None = 1) -> np.ndarray:
 
 
 def _route(
-    visit: Callable[[np.ndarray, np.ndarray], None],
+    visit: Callable[[Any, np.ndarray], None],
     router: Router,
     X: Any,
     out: np.ndarray,
     n_jobs: int | None,
 ) -> None:
     """Threads take different rows, so each row's sum is made in the same order."""
-    if type(X) is not np.ndarray and issparse(X) and X.shape[0] * X.shape[1] <= _DENSE_CELLS:
-        X = X.toarray()
     if type(X) is not np.ndarray and issparse(X):
         X = X.tocsr()
+        starts = np.ascontiguousarray(X.indptr, np.int64)
+        indices, values = _readable(X.indices, np.int32, np.int64), _readable(X.data, "f4", "f8")
 
         def visit_rows(start: int, end: int) -> None:
-            for first, rows in _dense_blocks(X, start, end):
-                visit(rows, out[first : first + len(rows)])
+            visit((starts[start : end + 1], indices, values, X.shape[1]), out[start:end])
     else:
         if not X.flags.aligned or X.dtype.byteorder != "=":
             X = X.astype(np.float64)
@@ -104,15 +102,6 @@ def _route(
         )
 
 
-def _dense_blocks(X: Any, start: int, end: int) -> Iterator[tuple[int, np.ndarray]]:
-    """One reused block, filled and cleared entry by entry: its width costs no time."""
-    step = max(1, min(end - start, _DENSE_CELLS // X.shape[1]))
-    block = np.zeros((step, X.shape[1]), X.dtype.name)
-    for first in range(start, end, step):
-        starts = X.indptr[first : min(first + step, end) + 1]
-        entries = slice(starts[0], starts[-1])
-        cells = np.repeat(np.arange(len(starts) - 1) * X.shape[1], np.diff(starts))
-        cells += X.indices[entries]
-        block.ravel()[cells] = X.data[entries]
-        yield first, block[: len(starts) - 1]
-        block.ravel()[cells] = 0
+def _readable(array: np.ndarray, narrow: Any, wide: Any) -> np.ndarray:
+    array = np.ascontiguousarray(array, narrow if array.dtype == narrow else wide)
+    return array if array.flags.aligned else array.copy()

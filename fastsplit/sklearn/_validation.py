@@ -36,15 +36,17 @@ def validate_data(estimator: Any, X: Any, y: Any = "no_validation", **options: A
     if options.get("skip_check_array"):
         return validation.validate_data(estimator, X, y, **options)
     training = not (isinstance(y, str) and y == "no_validation")
-    given = X = _read_sparse(X, training) if issparse(X) else _widen(X)
+    is_sparse_query = not training and issparse(X) and options.get("accept_sparse")
+    if is_sparse_query and _is_plain_csr(estimator, X):
+        return X  # the router checks indices as it reads them
+    given = X = read_sparse(X, training) if issparse(X) else _widen(X)
     if is_float_matrix(X) and _is_plain_target(y, len(X)):
         # The full checks take longer than a small fit. With reset=False, names are checked already.
         if options.get("reset", True):
             vars(estimator).pop("feature_names_in_", None)
             estimator.n_features_in_ = X.shape[1]
         return X, y
-    is_sparse_query = not training and issparse(X) and options.get("accept_sparse")
-    if is_sparse_query and _fits_unnamed_columns(estimator, X):
+    if is_sparse_query and _is_plain_csr(estimator, X):
         return X
     if "validate_separately" in options:
         options["validate_separately"] = tuple(map(_exact_options, options["validate_separately"]))
@@ -54,7 +56,9 @@ def validate_data(estimator: Any, X: Any, y: Any = "no_validation", **options: A
     return _undo_rounding(given, checked, training)
 
 
-def _fits_unnamed_columns(estimator: Any, X: Any) -> bool:
+def _is_plain_csr(estimator: Any, X: Any) -> bool:
+    if X.format != "csr" or len(X.indptr) != X.shape[0] + 1:
+        return False
     fitted = vars(estimator)
     has_width = X.shape[1:] == (fitted.get("n_features_in_"),)
     return has_width and X.shape[0] > 0 and X.dtype in _FLOATS and "feature_names_in_" not in fitted
@@ -74,7 +78,7 @@ def _widen(X: Any) -> Any:
     return X
 
 
-def _read_sparse(X: Any, training: bool) -> Any:
+def read_sparse(X: Any, training: bool) -> Any:
     """Floats with sound, sorted indices. SciPy trusts indices, and sorts the caller's in place."""
     X = copy.copy(X)
     if hasattr(X, "check_format"):

@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn import ensemble as stock
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted, column_or_1d
@@ -18,8 +19,8 @@ from ._private import BaseGradientBoosting, fit_context, initial_scores
 from ._progress import progress_bar
 from ._rebinding import rebind
 from ._rounds import Patience, Rounds
-from ._routing import add_values, find_leaves, make_router, router_of
-from ._validation import EXACT_CHECKS
+from ._routing import add_values, find_leaves, router_of
+from ._validation import EXACT_CHECKS, read_sparse
 from .convert import warn_of_misrouting
 
 _ADDED_CONSTRAINTS = {"n_jobs": [Integral, None]}
@@ -74,6 +75,7 @@ class _ExactBoosting(ExactEstimator):
         if self.init is None:  # a constant
             first = initial_scores(np.zeros((1, 1)), self.init_, self._loss, is_classifier(self))
             return first.repeat(X.shape[0], axis=0)
+        X = read_sparse(X, training=False) if issparse(X) else X  # `init` may trust its indices
         return np.ascontiguousarray(initial_scores(X, self.init_, self._loss, is_classifier(self)))
 
     def _raw_predict(self: Any, X: Any) -> np.ndarray:
@@ -88,7 +90,7 @@ class _ExactBoosting(ExactEstimator):
             X = self._validate_X_predict(X)
         scores = self._raw_predict_init(X)
         for stage in self.estimators_:
-            router = make_router([estimator.tree_ for estimator in stage])
+            router = router_of(stage[0], stage.flat)
             yield add_values(router, X, scores, self._n_jobs, self.learning_rate).copy()
 
     def apply(self: Any, X: Any) -> np.ndarray:

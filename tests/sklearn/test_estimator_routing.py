@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from estimator_cases import (
+    BOOSTERS,
     FORESTS,
     TREES,
     every_estimator,
@@ -193,3 +194,42 @@ def test_members_with_other_kinds_of_cuts_are_refused():
     for model.estimators_ in (hashed, subsets + numeric, numeric + subsets):
         with pytest.raises(ValueError, match="random subsets"):
             model.predict(X)
+
+
+@pytest.mark.parametrize("kind", [TREES[1], FORESTS[0], BOOSTERS[0]])
+@pytest.mark.parametrize("n_rows", [1, 20, 3000])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("index_type", [np.int16, np.int32, np.int64])
+def test_sparse_entries_may_be_unsorted_repeated_or_missing(kind, n_rows, dtype, index_type):
+    rng = np.random.default_rng(0)
+    starts = np.append(0, rng.integers(0, 12, 3000).cumsum())
+    values = rng.choice([-1, 0.1, 0.2, 3, np.inf, np.nan], starts[-1]).astype(dtype)
+    X = sparse.csr_array((values, rng.integers(0, 90, starts[-1]), starts), (3000, 90))
+    model = make(kind, n_jobs=2).fit(X.toarray()[:500], rng.integers(0, 3, 500))
+    X = X[:n_rows]
+    dense, indices = X.toarray(), X.indices
+    X.indices, X.has_canonical_format = indices.astype(index_type), True  # SciPy's flag goes stale
+    for method in (model.apply, model.predict):
+        assert_array_equal(method(X), method(dense))
+    assert_array_equal(X.indices, indices)
+
+
+@pytest.mark.parametrize("n_rows", [2, 300])
+@pytest.mark.parametrize("part", ["indices", "indptr"])
+@pytest.mark.parametrize("wrong", [-1, 10**6])
+def test_damaged_sparse_rows_are_refused(n_rows, part, wrong):
+    X, y = table(TREES[0])
+    rows = sparse.csr_array(X[:n_rows])
+    getattr(rows, part)[1] = wrong
+    with pytest.raises(ValueError, match="damaged sparse"):
+        make(TREES[0]).fit(X, y).predict(rows)
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_stages_follow_replaced_trees(container):
+    X, y = table(BOOSTERS[0], n_classes=3)
+    model, X = make(BOOSTERS[0]).fit(X, y), container(X)
+    for _ in range(2):
+        *_, last = model.staged_decision_function(X)
+        assert_array_equal(last, model.decision_function(X))
+        model.estimators_[0, 1] = model.estimators_[1, 2]
