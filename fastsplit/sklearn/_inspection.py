@@ -17,11 +17,14 @@ def check_links(tree: Tree) -> np.ndarray:
     return find_parents(tree.children_left, tree.children_right, tree.feature, tree.n_features)
 
 
-def trace_paths(tree: Tree, leaves: np.ndarray) -> Any:
-    """A sparse matrix of the nodes on the way to each row's leaf."""
-    starts, indices = list_paths(check_links(tree), np.ascontiguousarray(leaves))
-    paths = (np.ones_like(indices), indices, starts)
-    return as_configured_sparse(csr_array(paths, shape=(len(leaves), tree.node_count)))
+def trace_paths(trees: Sequence[Tree], leaves: np.ndarray) -> tuple[Any, np.ndarray]:
+    """A sparse matrix of the nodes on the way to each row's leaves, and where each tree starts."""
+    firsts = np.cumsum([0, *(tree.node_count for tree in trees)])
+    links = zip(map(check_links, trees), firsts, strict=False)
+    parents = np.concatenate([up + first * (up >= 0) for up, first in links])
+    starts, indices = list_paths(parents, (leaves + firsts[:-1]).ravel())
+    paths = (np.ones_like(indices), indices, np.ascontiguousarray(starts[:: len(trees)]))
+    return as_configured_sparse(csr_array(paths, shape=(len(leaves), firsts[-1]))), firsts
 
 
 def sum_partial_dependence(trees: Sequence[Tree], grid: Any, features: Any) -> np.ndarray:

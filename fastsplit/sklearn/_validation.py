@@ -144,9 +144,13 @@ def as_plain_matrix(estimator: Any, X: Any) -> np.ndarray | None:
             return None
         if has_encoder:
             return encode_frame(estimator, X) if len(X) else None
-        if not all(map(is_numeric, X.dtypes.values)):
+        dtypes = set(X.dtypes.values)
+        if not len(X) or not all(map(is_numeric, dtypes)):
             return None
-        X = _undo_rounding(X, X.to_numpy(np.float64), training=False) if len(X) else None
+        if all(np.can_cast(dtype, np.float32) for dtype in dtypes):
+            X = X.to_numpy(np.float32)
+        else:
+            X = _undo_rounding(X, X.to_numpy(np.float64), training=False)
     if not is_float_matrix(X) or X.shape[1] != fitted.get("n_features_in_"):
         return None
     return encode_matrix(estimator, X) if has_encoder else X

@@ -10,7 +10,7 @@ from sklearn import ensemble as stock
 from . import trees
 from ._bootstrap import Bootstrap, lend_generator
 from ._estimator import ExactEstimator, check_weights, refuse_negative_weights
-from ._inspection import sum_partial_dependence
+from ._inspection import sum_partial_dependence, trace_paths
 from ._labels import QUICK_LABELS
 from ._nursery import unfitted_copy
 from ._planting import Plan, plant
@@ -78,6 +78,11 @@ class _ExactForest(ExactEstimator):
         """The leaf that each row reaches in each tree."""
         X = self._validate_X_predict(X)
         return find_leaves(router_of(self, self.estimators_), X, self.n_jobs)
+
+    def decision_path(self: Any, X: Any) -> tuple[Any, np.ndarray]:
+        """A sparse matrix of the nodes that each row passes, and each tree's first column in it."""
+        leaves = self.apply(X)
+        return trace_paths([estimator.tree_ for estimator in self.estimators_], leaves)
 
     def _mean_values(self: Any, X: Any) -> np.ndarray:
         """Rows by outputs by classes."""

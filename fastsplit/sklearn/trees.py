@@ -70,7 +70,7 @@ class _ExactTree(ExactEstimator):
     def decision_path(self: Any, X: Any, check_input: bool = True) -> Any:
         """A sparse matrix, rows by nodes, of the nodes that each row passes."""
         leaves = self.apply(X, check_input)
-        return trace_paths(self.tree_, leaves)
+        return trace_paths([self.tree_], leaves[:, None])[0]
 
     def _leaf_values(self: Any, X: Any, check_input: bool) -> np.ndarray:
         leaves = self.apply(X, check_input)

@@ -20,7 +20,7 @@ from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier
 
 from fastsplit._kernel.codes import recode
-from fastsplit.sklearn import RandomForestClassifier, TreeBinner
+from fastsplit.sklearn import RandomForestClassifier, TreeBinner, to_sklearn
 
 pytestmark = ignore_float32
 
@@ -233,3 +233,28 @@ def test_stages_follow_replaced_trees(container):
         *_, last = model.staged_decision_function(X)
         assert_array_equal(last, model.decision_function(X))
         model.estimators_[0, 1] = model.estimators_[1, 2]
+
+
+@pytest.mark.parametrize("kind", FORESTS)
+@pytest.mark.parametrize("n_rows", [1, 300])
+def test_a_forests_paths_are_scikit_learns(kind, n_rows):
+    X, y = table(kind)
+    model = make(kind).fit(X, y)
+    paths, firsts = model.decision_path(X[:n_rows])
+    expected, expected_firsts = to_sklearn(model).decision_path(X[:n_rows])
+    assert (type(paths), paths.dtype) == (type(expected), expected.dtype)
+    assert_array_equal(paths.toarray(), expected.toarray())
+    assert_array_equal(firsts, expected_firsts)
+
+
+@pytest.mark.parametrize(
+    "dtypes", ["f4 f4", "? ?", "? f4", "u2 i1", "f2 i2", "i4 f4", "i8 i8", "u8 i8", "i8 ?"]
+)
+def test_frames_are_read_in_the_narrowest_exact_floats(dtypes):
+    a, b = dtypes.split()
+    low = {"i4": 2**24, "i8": 2**53, "u8": 2**53}.get(a, 0)
+    model = make(TREES[0]).fit(pd.DataFrame({"a": [low - 0.0, low + 2.0], "b": 0}), [0, 1])
+    model.tree_.threshold[0] = low
+    rows = pd.DataFrame({"a": np.array([low, low + 1], a), "b": np.zeros(2, b)})
+    assert_array_equal(model.predict(rows), [0, 1])
+    assert model._validate_X_predict(rows).dtype == (np.float64 if low else np.float32)
