@@ -11,6 +11,8 @@ from ._inputs import EXACT_INTEGERS, Names, factorize, is_frame, read_numbers
 from ._kernel.codes import recode
 from ._targets import ABSOLUTE_ERROR, Targets
 
+_TIMES = (date, timedelta, np.datetime64, np.timedelta64)
+
 
 def find_categorical(option: Any, data: Any, names: Names, columns: list[np.ndarray]) -> list[int]:
     """`option` holds indices, names or a mask, or is "from_dtype"."""
@@ -78,9 +80,14 @@ def codes_in(
             f"{label} holds {plain(distinct)[0]!r}, but its categories were like"
             f" {plain(categories)[0]!r}"
         )
+    return look_up(distinct, np.nan_to_num(codes, nan=-1).astype(np.intp), categories)
+
+
+def look_up(distinct: np.ndarray, places: np.ndarray, categories: np.ndarray) -> np.ndarray:
+    """The codes of `distinct[places]`; NaN for an unseen value, and for place -1."""
     known = {_key(category): code for code, category in enumerate(plain(categories))}
     found = [known.get(_key(value), math.nan) for value in plain(distinct)]
-    return np.array([*found, math.nan])[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+    return np.array([*found, math.nan])[places]
 
 
 def float_categories(categories: np.ndarray) -> np.ndarray | None:
@@ -98,7 +105,7 @@ def is_numeric(dtype: Any) -> bool:
 
 def _key(category: Any) -> Any:
     """The same for a time whichever library and unit it came in."""
-    if not isinstance(category, date | timedelta | np.datetime64 | np.timedelta64):
+    if not isinstance(category, _TIMES):
         return category
     time = read_numbers("a category", np.fromiter([category], object))[0]
     seconds = time.astype(f"{time.dtype.kind}8[s]")

@@ -7,12 +7,8 @@ from sklearn.utils import check_random_state
 
 from .._kernel import draws
 from .._seeds import seed_spare
+from ._generators import lend_generator
 from ._labels import balance
-
-
-def lend_generator(seed: Any) -> np.random.RandomState:
-    """`check_random_state`, valid until this thread seeds another."""
-    return seed_spare(seed)[0] if type(seed) is int else check_random_state(seed)
 
 
 def draw_rows(seed: Any, n_rows: int, n_draws: int) -> tuple[np.ndarray, int | None]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._categories import float_categories, is_numeric
+from .._categories import float_categories, is_numeric, look_up
 from .._kernel.codes import recode
 from .._schema import rounded_up
 
@@ -57,5 +57,4 @@ def _encode_labels(column: Any, categories: np.ndarray) -> np.ndarray | None:
         return codes[places] if _recode_numbers(codes, categories) else None
     if categories.dtype != object or not all(type(label) is str for label in labels):
         return None
-    code_of = {category: code for code, category in enumerate(categories)}
-    return np.array([*(code_of.get(label, np.nan) for label in labels), np.nan])[places]
+    return look_up(labels, places, categories)

@@ -8,7 +8,8 @@ import joblib
 from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 
 from .._inputs import MAX_ROWS
-from ._bootstrap import draw_rows, lend_generator
+from ._bootstrap import draw_rows
+from ._generators import lend_generator
 from ._patched_fit import fit_regressor, fit_tree, update_leaves
 from ._private import BaseBagging, BaseForest, BaseGradientBoosting, BaseWeightBoosting
 from ._scope import Function, in_new_scope

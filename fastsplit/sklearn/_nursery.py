@@ -7,10 +7,11 @@ import numpy as np
 from .._rules import draw_seed
 from .._targets import GINI, Targets, class_targets
 from .._threads import Team
-from ._bootstrap import Sample, lend_generator
+from ._bootstrap import Sample
 from ._building import Blueprint, rank_columns, unsupported
 from ._estimator import check_weights
 from ._fallback import build_with_sklearn, cast_if_harmless
+from ._generators import lend_generator
 from ._labels import QUICK_LABELS
 from ._rebinding import Request, fit_tree_with
 

@@ -11,8 +11,8 @@ from sklearn.base import is_classifier
 from .._rules import draw_seed
 from .._targets import regression_targets
 from . import backend
-from ._bootstrap import lend_generator
 from ._building import Blueprint, unsupported
+from ._generators import lend_generator
 from ._labels import QUICK_LABELS
 from ._private import count_categories
 from ._rebinding import Request, fit_tree_with

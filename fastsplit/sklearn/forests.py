@@ -8,8 +8,9 @@ import numpy as np
 from sklearn import ensemble as stock
 
 from . import trees
-from ._bootstrap import Bootstrap, lend_generator
+from ._bootstrap import Bootstrap
 from ._estimator import ExactEstimator, check_weights, refuse_negative_weights
+from ._generators import lend_generator
 from ._inspection import sum_partial_dependence, trace_paths
 from ._labels import QUICK_LABELS
 from ._nursery import unfitted_copy

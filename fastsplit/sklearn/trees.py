@@ -8,10 +8,10 @@ from sklearn import tree as stock
 
 from .._rules import TIE_RULES, draw_seed
 from .._threads import Team, in_team
-from ._bootstrap import lend_generator
 from ._building import Blueprint, rank_columns, unsupported
 from ._estimator import ExactEstimator, check_weights, extended_init, threads_for
 from ._fallback import build_with_sklearn, cast_if_harmless
+from ._generators import lend_generator
 from ._inspection import check_links, sum_partial_dependence, trace_paths
 from ._labels import QUICK_LABELS
 from ._private import StrOptions, fit_context
