@@ -12,7 +12,7 @@ from libc.math cimport INFINITY, fabs, log, log1p
 from libc.stdint cimport int32_t, int64_t
 
 from .common cimport ENTROPY, Item
-from .state cimport Output, State, uncentred
+from .state cimport State, uncentred
 
 cdef struct Pair:
     int64_t weight
@@ -172,25 +172,24 @@ cdef inline void add_means(
     """Merging a row into a side costs what cutting it off again would gain."""
     cdef double total = side.weight + weight
     cdef double old_share = side.weight / total, new_share = weight / total
-    cdef double step, excess, mean
-    cdef const Output* output
+    # Move from the heavier of the two, so that rounding scales with the lighter.
+    cdef const double* heavier = <const double*>side.means if new_share < 0.5 else targets
+    cdef double share = new_share if new_share < 0.5 else -old_share
+    cdef double* means = side.means
+    cdef double step, mean, pull = weight * old_share, cost = 0, other_cost = 0
     cdef Py_ssize_t k
-    for k in range(s.n_outputs):
-        step = targets[k] - side.means[k]
-        # Move from the heavier of the two, so that rounding scales with the lighter.
-        if new_share < 0.5:
-            mean = side.means[k] + step * new_share
-        else:
-            mean = targets[k] - step * old_share
-        side.means[k] = mean
-        excess = step * weight * old_share
-        if s.logarithmic:
-            output = s.outputs + k
-            side.cost += mean_gain(
-                True, output.origin * s.y_scale + mean, weight, side.weight, excess
-            )
-        else:
-            side.cost += excess * step
+    if s.logarithmic:
+        for k in range(s.n_outputs):
+            step = targets[k] - means[k]
+            means[k] = heavier[k] + step * share
+            mean = s.outputs[k].origin * s.y_scale + means[k]
+            side.cost += mean_gain(True, mean, weight, side.weight, step * pull)
+    else:
+        for k in range(s.n_outputs):
+            step = targets[k] - means[k]
+            means[k] = heavier[k] + step * share
+            cost, other_cost = other_cost, cost + step * pull * step  # two sums overlap
+        side.cost += cost + other_cost
     side.weight = total
 
 
