@@ -4,7 +4,7 @@ from libc.stdlib cimport qsort
 from libc.string cimport memset
 
 from .column cimport Column, rank_at, value_of
-from .common cimport PAIR, make_key
+from .common cimport PAIR, make_key, vectorised
 from .feeds cimport make_feed, row_feed
 from .memory cimport reserve
 from .sorting cimport sort_keys
@@ -12,6 +12,9 @@ from .state cimport (
     CATEGORIES, EXCEPTIONS, FEED_ITEMS, FEED_ROWS, ITEMS, PRESENT, centred, count_work, labels_of,
     reserve_keys, uncentred, weight_of,
 )
+
+cdef enum:
+    FEW = 256
 
 
 cdef inline Category** present_categories(State s) noexcept nogil:
@@ -22,6 +25,23 @@ cdef int by_mean(const void* first, const void* second) noexcept nogil:
     cdef const Category* a = (<Category**>first)[0]
     cdef const Category* b = (<Category**>second)[0]
     return (a.mean > b.mean) - (a.mean < b.mean) or (a > b) - (a < b)
+
+
+cdef vectorised sort_by_mean(Category** present, Py_ssize_t n) noexcept nogil:
+    """In the order of `by_mean`. For a few, counting the smaller ones in vectors is faster."""
+    cdef Category* unsorted[FEW]
+    cdef double means[FEW]
+    cdef Py_ssize_t i, j, place
+    if n > FEW:
+        qsort(present, n, sizeof(Category*), by_mean)
+        return
+    for i in range(n):
+        unsorted[i], means[i] = present[i], present[i].mean
+    for i in range(n):
+        place = 0
+        for j in range(n):
+            place += (means[j] < means[i]) | (means[j] == means[i]) & (unsorted[j] < unsorted[i])
+        present[place] = unsorted[i]
 
 
 cdef bint equate_close_means(Category** ordered, Py_ssize_t n, double rounding) noexcept nogil:
@@ -70,9 +90,9 @@ cdef Category* order_categories(State s, int32_t feature) except NULL nogil:
         present[i].mean /= present[i].weight
     if column.has_missing and categories[0].n_rows:
         categories[0].mean = -1
-    qsort(present, n_present, sizeof(Category*), by_mean)
+    sort_by_mean(present, n_present)
     if not s.judged and equate_close_means(present, n_present, 2.0 ** -42 + s.n * 2.0 ** -52):
-        qsort(present, n_present, sizeof(Category*), by_mean)
+        sort_by_mean(present, n_present)
     for i in range(n_present):
         present[i].place = i + (present[0].mean >= 0)
     count_work(s, 4 * s.n)
