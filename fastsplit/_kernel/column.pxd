@@ -20,7 +20,7 @@ cdef struct Column:
     void* ranks  # by row, `width` bytes each
     uint32_t* row_of_rank
     uint32_t n_ranks
-    uint32_t window  # ranks further apart than this are never grouped by `separable`
+    uint32_t close_ranks  # ranks further apart than this are never grouped by `separable`
     Kind kind
     uint8_t width
     uint8_t has_missing  # if so, rank 0 means missing
@@ -48,7 +48,7 @@ cdef inline double value_of(const Column* column, uint32_t rank) noexcept nogil:
 cdef inline bint separable(const Column* column, uint32_t lower, uint32_t upper) noexcept nogil:
     """Whether a cut may pass between two ranks, under scikit-learn's 1e-7 rule if it is on."""
     cdef float reach
-    if upper - lower > column.window:
+    if upper - lower > column.close_ranks:
         return True
     if upper == lower:
         return False

@@ -10,6 +10,8 @@
 #   cost    impurity * weight, summed over outputs
 #   gain    a node's cost less the cost of both sides of a cut
 #   floor   the gain below which a cut can neither win nor tie
+#   excess  the left side's amount, less its weight's share of the node's amount
+#   reach   how far a row's amount can lie from the mean, per unit of weight
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 cdef extern from "platform.h":

@@ -94,7 +94,7 @@ cdef inline bint varies(State s, const Node* node, int32_t feature) noexcept nog
         start = list_start(s, node, feature)
         return differ(column, rank_of(s.keys[start]), rank_of(s.keys[start + s.n - 1]))
     first, last = rank_at(column, s.node_rows[0]), rank_at(column, s.node_rows[s.n - 1])
-    return max(first, last) - min(first, last) > column.window or any_row_differs(s, column)
+    return max(first, last) - min(first, last) > column.close_ranks or any_row_differs(s, column)
 
 
 cdef bint any_row_differs(State s, const Column* column) noexcept nogil:
@@ -108,7 +108,7 @@ cdef bint any_row_differs(State s, const Column* column) noexcept nogil:
 
 
 cdef inline bint differ(const Column* column, uint32_t low, uint32_t high) noexcept nogil:
-    if column.window == 0 or low < column.has_missing:
+    if column.close_ranks == 0 or low < column.has_missing:
         return high > low
     return separable(column, low, high)
 

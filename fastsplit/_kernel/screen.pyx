@@ -71,18 +71,19 @@ cdef inline Reading make_words(State s, int32_t* words) noexcept nogil:
 cdef vectorised screen_cuts(
     State s, Py_ssize_t first, Py_ssize_t n_columns, int32_t* words
 ) noexcept nogil:
-    """Score every cut. After the words come ones, then each column's ranks and scores."""
+    """Score every cut."""
     cdef int32_t lefts[MOST_ENTRIES]
     cdef int32_t counts[MOST_ENTRIES]
     cdef score_t bests[GROUP]
     cdef Py_ssize_t i, j, n = s.n, size = padded(n)
     cdef int32_t* ones = words + size
+    cdef int32_t* tables = ones + size  # for each column, its ranks and then their scores
     cdef int32_t* ranks
     cdef const Column* column
-    cdef score_t reach, best = -1
+    cdef score_t least, best = -1
     cdef int32_t missing, n_missing
     for j in range(n_columns):
-        gather(s.data.columns[s.candidates[first + j]], s.node_rows, n, ones + (1 + 2 * j) * size)
+        gather(s.data.columns[s.candidates[first + j]], s.node_rows, n, tables + 2 * size * j)
     cdef Reading reading = make_words(s, words)
     for i in range(size if reading.counted else 0):
         ones[i] = 1
@@ -91,7 +92,7 @@ cdef vectorised screen_cuts(
         bests[j] = -1
         if column.categorical:
             continue
-        ranks = ones + (1 + 2 * j) * size
+        ranks = tables + 2 * size * j
         tally_by_comparing(ranks, words, n, lefts)
         if reading.counted:
             tally_by_comparing(ranks, ones, n, counts)
@@ -101,18 +102,18 @@ cdef vectorised screen_cuts(
             n_missing += ranks[i] == 0
         bests[j] = score_edges(reading, lefts, counts, size, missing, n_missing, ranks + size)
         best = max(best, bests[j])
-    reach = raise_floor(s, reading.scale, best)
+    least = raise_floor(s, reading.scale, best)
     for j in range(n_columns):
         s.windows[first + j].is_open = False
-        if bests[j] >= reach:
-            ranks = ones + (1 + 2 * j) * size
-            s.windows[first + j] = span(ranks + size, size, reach, ranks)
+        if bests[j] >= least:
+            ranks = tables + 2 * size * j
+            s.windows[first + j] = span(ranks + size, size, least, ranks)
 
 
 cdef vectorised screen_ranges(
     State s, Py_ssize_t first, Py_ssize_t n_columns, int64_t* both
 ) noexcept nogil:
-    """Score the cuts between ranges, and bound those inside. After `both` come ranks and scores."""
+    """Score the cuts between ranges, and bound those inside."""
     cdef int32_t tallies[2][LANES + MOST_ENTRIES]
     cdef int32_t* lefts = tallies[0] + LANES
     cdef int32_t* extras = tallies[1] + LANES
@@ -121,8 +122,10 @@ cdef vectorised screen_ranges(
     cdef Py_ssize_t i, j, size, n = s.n
     cdef int bits = min(bit_length(n) - 1, <int>MOST_RANGE_BITS)
     cdef int32_t* ranks = <int32_t*>(both + padded(n))
+    cdef score_t* all_scores = ranks + padded(n)
+    cdef Py_ssize_t most_ranges = padded((1 << bits) + 1)
     cdef score_t* scores
-    cdef score_t reach, best = -1
+    cdef score_t least, best = -1
     cdef int32_t missing
     cdef const Column* column
     cdef Reading reading = make_words(s, ranks)
@@ -136,7 +139,7 @@ cdef vectorised screen_ranges(
         gather(column[0], s.node_rows, n, ranks)
         ranges[j] = tally_by_ranges(ranks, both, n, bits, lefts, extras)
         size = padded(ranges[j].n)
-        scores = ranks + padded(n) + j * padded((1 << bits) + 1)
+        scores = all_scores + j * most_ranges
         missing = -<int32_t>(ranges[j].lowest < column.has_missing)
         bests[j] = score_edges(
             reading, lefts, extras, size, lefts[0] & missing, extras[0] & missing, scores
@@ -148,25 +151,25 @@ cdef vectorised screen_ranges(
             bests[j] = bound_insides(reading, lefts, extras, size, 0, scores)
             if missing:
                 bests[j] = bound_insides(reading, lefts, extras, size, lefts[0], scores)
-    reach = raise_floor(s, reading.scale, best)
+    least = raise_floor(s, reading.scale, best)
     for j in range(n_columns):
         s.windows[first + j].is_open = False
-        if bests[j] >= reach:
-            scores = ranks + padded(n) + j * padded((1 << bits) + 1)
+        if bests[j] >= least:
+            scores = all_scores + j * most_ranges
             s.windows[first + j] = in_ranks(
-                span(scores, padded(ranges[j].n), reach, NULL), ranges[j]
+                span(scores, padded(ranges[j].n), least, NULL), ranges[j]
             )
 
 
 cdef inline Window span(
-    const score_t* scores, Py_ssize_t size, score_t reach, const int32_t* ranks
+    const score_t* scores, Py_ssize_t size, score_t least, const int32_t* ranks
 ) noexcept nogil:
     """The lowest and highest rank, or else index, whose score reaches."""
     cdef uint32_t rank, is_short, low = ~(<uint32_t>0), high = 0
     cdef Py_ssize_t i
     for i in range(size & -LANES):
         rank = <int32_t>i if ranks == NULL else ranks[i]
-        is_short = -<int32_t>(scores[i] < reach)
+        is_short = -<int32_t>(scores[i] < least)
         low, high = min(low, rank | is_short), max(high, rank & ~is_short)
     return Window(True, low, high)
 

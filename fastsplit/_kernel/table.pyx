@@ -91,7 +91,7 @@ cdef class Table:
         cdef Py_ssize_t j
         for j in range(self.n_columns):
             if not self.columns[j].categorical:
-                set_window(self.columns + j, self.n_rows)
+                set_close_ranks(self.columns + j, self.n_rows)
 
     def n_distinct(self, Py_ssize_t j):
         return self.columns[j].n_ranks - self.columns[j].has_missing
@@ -142,15 +142,15 @@ cdef void note_lowest(Column* column, Py_ssize_t n_rows) noexcept nogil:
     column.mostly_lowest = 5 * n_lowest >= 3 * n_sampled and not column.coarse
 
 
-cdef void set_window(Column* column, Py_ssize_t n_rows) noexcept nogil:
+cdef void set_close_ranks(Column* column, Py_ssize_t n_rows) noexcept nogil:
     # If all aligned steps of ranks are separable, so is any pair that spans a whole step.
     cdef Py_ssize_t step = 1 if column.n_ranks <= min(max(n_rows // 4, 16), 4096) else 16
     cdef Py_ssize_t rank = column.has_missing
-    column.window = column.n_ranks
+    column.close_ranks = column.n_ranks
     while rank + step < column.n_ranks:
         if separable(column, rank, rank + step):
             rank += step
         else:
             step *= 4
             rank = column.has_missing
-    column.window = min(2 * step - 2, column.n_ranks)
+    column.close_ranks = min(2 * step - 2, column.n_ranks)

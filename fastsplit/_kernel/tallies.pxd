@@ -1,4 +1,4 @@
-# The screen's two ways to total the rows on the left of a column's cuts, without sorting them.
+# The screen's two ways to tally: to total the rows left of a column's cuts, without sorting them.
 #
 # A word is amount << 12 | weight, and an extra is positive amount << 12 | rows, so that one
 # addition serves two totals. Arrays are padded to whole vectors.
