@@ -20,7 +20,7 @@ compile_flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-tra
 # Pairing neighbouring scalars in one vector slows a tree by 7%. Only bucket totals gain from it.
 # GCC would unroll the screen's loops over lanes before it could make vectors of them.
 usual_flags = ["-fno-tree-slp-vectorize"]
-own_flags = {"totals": [], "screen": [*usual_flags, "--param=max-completely-peel-times=4"]}
+own_flags = {"histogram": [], "prefilter": [*usual_flags, "--param=max-completely-peel-times=4"]}
 link_flags = []
 if sys.platform == "win32":
     compile_flags, usual_flags, own_flags = ["/O2", "/fp:precise"], [], {}
@@ -30,15 +30,17 @@ elif BUILD == "sanitized":
 
 # Cython writes the code that all modules have in common once, into this one.
 SHARED = "fastsplit._kernel.runtime"
-sources = {f"fastsplit._kernel.{path.stem}": [path.as_posix()] for path in KERNEL.glob("*.pyx")}
+sources = {
+    ".".join(path.with_suffix("").parts): [path.as_posix()] for path in KERNEL.rglob("*.pyx")
+}
 sources[SHARED] = []
 
 extensions = [
     Extension(
         name,
         files,
-        include_dirs=[KERNEL.as_posix()],
-        depends=[(KERNEL / "platform.h").as_posix()],
+        include_dirs=[(KERNEL / "base").as_posix()],
+        depends=[(KERNEL / "base/platform.h").as_posix()],
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
         py_limited_api=STABLE_ABI,
         extra_compile_args=compile_flags + own_flags.get(name.rpartition(".")[2], usual_flags),

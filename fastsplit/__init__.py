@@ -1,6 +1,6 @@
 """Exact decision-tree split search."""
 
-from ._inputs import MAX_ROWS
+from ._input.arrays import MAX_ROWS
 from .binning import bin_edges
 from .candidates import Candidates, candidate_splits
 from .growing import grow_tree

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ._inputs import as_list, label_column, read_numbers, read_table
-from ._rules import check_integer
-from ._targets import read_weights
+from ._input.arrays import as_list, label_column, read_numbers, read_table
+from ._input.options import check_integer
+from ._input.targets import read_weights
 from .growing import grow_tree
 
 

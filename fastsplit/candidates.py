@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ._kernel.finish import midpoints_of_ranks
-from ._search import Problem
-from ._text import number
-from ._thresholds import midpoints
+from ._engine.search import Problem
+from ._engine.thresholds import midpoints
+from ._kernel.grow.thresholds import midpoints_of_ranks
+from ._model.text import number
 
 _MOST_ROWS_SHOWN = 30
 
@@ -50,7 +50,7 @@ class Candidates:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw impurity against threshold, and return the matplotlib Axes."""
-        from .plotting import plot_candidates
+        from ._model.plot import plot_candidates
 
         return plot_candidates(self, ax)
 

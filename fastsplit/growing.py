@@ -4,17 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from . import _strategy
-from ._categories import check_orderable
-from ._columns import ranked_table
-from ._groups import Groups, check_tolerance
-from ._grower import Grown, grow
-from ._inputs import as_list, read_numbers, read_table
-from ._kernel.finish import fill_midpoints
-from ._rules import (
+from ._engine.groups import Groups, check_tolerance
+from ._engine.grower import Grown, TreeGrower
+from ._engine.ranking import ranked_table
+from ._engine.threads import Team, count_threads, in_team
+from ._input.arrays import as_list, read_numbers, read_table
+from ._input.categories import check_orderable
+from ._input.options import (
     NO_LIMIT,
     TIE_RULES,
-    Rules,
+    Options,
     check_integer,
     check_number,
     choose,
@@ -23,9 +22,9 @@ from ._rules import (
     draw_seed,
     read_monotonic,
 )
-from ._schema import Schema, learn_schema, rounded_up
-from ._targets import Targets, read_targets
-from ._threads import Team, count_threads, in_team
+from ._input.schema import Schema, learn_schema, rounded_up
+from ._input.targets import Targets, read_targets
+from ._kernel.grow.thresholds import fill_midpoints
 from .tree import Tree
 
 
@@ -65,9 +64,8 @@ def grow_tree(
     n_drawn = count_features(max_features, schema.n_features)
     tie_rule = choose("tie_break", tie_break, TIE_RULES)
     draws = tie_break == "random" or n_drawn < schema.n_features
-    rules = Rules(
+    options = Options(
         tie_rule,
-        _strategy.current,
         count_rows("min_samples_leaf", min_samples_leaf, n_rows, 1),
         check_number("min_weight_fraction_leaf", min_weight_fraction_leaf, 0.5),
         NO_LIMIT if max_depth is None else check_integer("max_depth", max_depth, 1),
@@ -89,7 +87,7 @@ def grow_tree(
 
     def run(team: Team | None) -> Grown:
         table = ranked_table(source, team, categorical=list(schema.categories))
-        return grow(table, targets, rules, team)
+        return TreeGrower(table, targets, options).grow(targets, options.seed, team)
 
     grown = in_team(count_threads(n_jobs), run)
     if groups:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._categories import codes_in, plain
-from ._inputs import as_list, frame_columns, is_frame, read_column, read_numbers, read_table
-from ._search import Problem
-from ._text import category_set, feature_label, number
-from ._threads import Team, count_threads, in_team
-from ._thresholds import at_most, midpoint
+from ._engine.search import Problem
+from ._engine.threads import Team, count_threads, in_team
+from ._engine.thresholds import at_most, midpoint
+from ._input.arrays import as_list, frame_columns, is_frame, read_column, read_numbers, read_table
+from ._input.categories import codes_in, plain
+from ._model.text import category_set, feature_label, number
 
 
 class Split(NamedTuple):

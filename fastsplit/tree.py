@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _storage
-from ._categories import plain
-from ._kernel.route import Router
-from ._outline import outline
-from ._schema import Schema
+from ._input.categories import plain
+from ._input.schema import Schema
+from ._kernel.predict.route import Router
+from ._model import storage
+from ._model.outline import outline
 
 
 def _node_array(field: str, doc: str) -> Any:
@@ -152,10 +152,10 @@ class Tree:
         return "\n".join(outline(self))
 
     def __getstate__(self) -> dict[str, Any]:
-        return _storage.pack(
+        return storage.pack(
             self._nodes, self._values, self._exceptions, self._schema, self._classes
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.clear()
-        Tree.__init__(self, *_storage.unpack(state))
+        Tree.__init__(self, *storage.unpack(state))

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from fastsplit._engine.strategy import STRATEGIES, forced
+
 from bench import cases
 from bench.adapters.ours import GROW_TREE
 from bench.cases import Case
 from bench.contender import Run
 from bench.data import Data
 from bench.tables import Table, speed_up
-from fastsplit._strategy import STRATEGIES, forced
 
 
 def _prepare_forced(name: str, case: Case, data: Data) -> Run:

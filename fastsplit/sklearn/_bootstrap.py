@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._kernel import draws
-from .._seeds import seed_spare
+from .._input.seeds import seed_spare
+from .._kernel.ensemble import bootstrap as draws
 from ._generators import lend_generator
 from ._labels import balance
 

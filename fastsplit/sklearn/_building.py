@@ -7,16 +7,15 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import is_classifier
 
-from .. import _strategy
-from .._columns import ranked_table
-from .._grower import Grown, grow
-from .._inputs import MAX_ROWS
-from .._kernel import finish
-from .._kernel.export import export_nodes
-from .._kernel.table import Table
-from .._rules import NO_LIMIT, TIE_RULES, Rules
-from .._targets import CRITERIA, POISSON, Targets, class_targets, regression_targets
-from .._threads import Team
+from .._engine.grower import Grown, TreeGrower
+from .._engine.ranking import ranked_table
+from .._engine.threads import Team
+from .._input.arrays import MAX_ROWS
+from .._input.options import NO_LIMIT, TIE_RULES, Options
+from .._input.targets import CRITERIA, POISSON, Targets, class_targets, regression_targets
+from .._kernel.grow import thresholds as finish
+from .._kernel.grow.export import export_nodes
+from .._kernel.ranking.table import Table
 from ._private import NODE_DTYPE, Tree, count_categories, tree_arguments
 from ._rebinding import Request
 
@@ -74,15 +73,13 @@ class Blueprint:
     def __init__(self, request: Request, table: Table, exact: bool, one_tree: bool = False) -> None:
         estimator = request.estimator
         min_samples_split, min_samples_leaf, directions = request.limits()
-        self.table = table
         self.exact = exact
         self.is_for_one_tree = one_tree
         self.estimator = estimator
         self.tree_arguments = tree_arguments(request.tree)
         self.n_categories = count_categories(request.tree)
-        self.rules = Rules(
+        self.rules = Options(
             TIE_RULES[estimator.tie_break if exact else "random"],
-            _strategy.current,
             min(min_samples_leaf, NO_LIMIT),
             estimator.min_weight_fraction_leaf,
             min(estimator.max_depth or NO_LIMIT, NO_LIMIT),
@@ -99,6 +96,7 @@ class Blueprint:
             self.targets = class_targets(criterion, list(request.y.T))
         else:
             self.targets = regression_targets(criterion, request.y)
+        self.grower = TreeGrower(table, self.targets, self.rules)
 
     def build(
         self,
@@ -109,9 +107,9 @@ class Blueprint:
         leaves: np.ndarray | None = None,
     ) -> None:
         """Fill the estimator's empty `tree_`. `seed` is from `draw_seed`."""
-        grown = grow(self.table, targets, self.rules._replace(seed=seed), team, leaves)
+        grown = self.grower.grow(targets, seed, team, leaves)
         if self.is_for_one_tree:
-            del self.table  # make room for the copy of the nodes
+            del self.grower  # make room for the copy of the nodes
         if self.exact:
             estimator._float64_cuts = finish.place_for_float32(grown.nodes, grown.upper)
         else:

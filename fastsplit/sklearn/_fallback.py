@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import assert_all_finite
 
-from .._kernel.finish import follow_float32_cast
+from .._kernel.grow.thresholds import follow_float32_cast
 from ._rebinding import Request
 from ._validation import name_column
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._seeds import seed_spare
+from .._input.seeds import seed_spare
 
 
 def lend_generator(seed: Any) -> np.random.RandomState:

@@ -7,7 +7,7 @@ from typing import Any
 import joblib
 from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 
-from .._inputs import MAX_ROWS
+from .._input.arrays import MAX_ROWS
 from ._bootstrap import draw_rows
 from ._generators import lend_generator
 from ._patched_fit import fit_regressor, fit_tree, update_leaves

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._kernel.links import find_parents, list_paths
+from .._kernel.predict.links import find_parents, list_paths
 from ._private import Tree, as_configured_sparse, count_categories, tree_arguments
 
 

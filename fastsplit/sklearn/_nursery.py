@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._rules import draw_seed
-from .._targets import GINI, Targets, class_targets
-from .._threads import Team
+from .._engine.threads import Team
+from .._input.options import draw_seed
+from .._input.targets import GINI, Targets, class_targets
 from ._bootstrap import Sample
 from ._building import Blueprint, rank_columns, unsupported
 from ._estimator import check_weights
@@ -54,6 +54,8 @@ class Nursery:
         if self._blueprint is not None:
             labels = class_targets(GINI, [self._y]).labels
             self._blueprint.targets = self._blueprint.targets._replace(labels=labels)
+            old = self._blueprint.grower
+            self._blueprint.grower = type(old)(old.table, self._blueprint.targets, old.options)
 
     def fit(
         self,

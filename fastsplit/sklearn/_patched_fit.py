@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import is_classifier
 
-from .._rules import draw_seed
-from .._targets import regression_targets
+from .._input.options import draw_seed
+from .._input.targets import regression_targets
 from . import backend
 from ._building import Blueprint, unsupported
 from ._generators import lend_generator

@@ -8,7 +8,7 @@ import joblib
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._threads import Team, count_threads, in_team
+from .._engine.threads import Team, count_threads, in_team
 from ._bootstrap import Bootstrap, Sample
 from ._nursery import Nursery
 

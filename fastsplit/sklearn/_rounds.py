@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import is_classifier
 
-from .._kernel import boost
-from .._threads import Team
+from .._engine.threads import Team
+from .._kernel.ensemble import boosting as boost
 from ._bootstrap import Sample
 from ._losses import Weights, average, make_loss
 from ._nursery import Nursery, unfitted_copy

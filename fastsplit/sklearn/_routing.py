@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.exceptions import NotFittedError
 
-from .._kernel.route import Router
-from .._threads import in_team
+from .._engine.threads import in_team
+from .._kernel.predict.route import Router
 from ._estimator import threads_for
 from ._private import Tree, count_categories
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from .._kernel.table import Table
+from .._kernel.ranking.table import Table
 from ._building import Blueprint, rank_columns
 from ._private import BaseForest, BaseGradientBoosting, count_categories
 from ._rebinding import Request

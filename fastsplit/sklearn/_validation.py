@@ -7,9 +7,16 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import validation
 
-from .._categories import is_numeric
-from .._inputs import EXACT_INTEGERS, as_list, is_frame, label_column, read_numbers, read_table
-from .._schema import distinct_floats, rounded_up
+from .._input.arrays import (
+    EXACT_INTEGERS,
+    as_list,
+    is_frame,
+    label_column,
+    read_numbers,
+    read_table,
+)
+from .._input.categories import is_numeric
+from .._input.schema import distinct_floats, rounded_up
 from ._encoding import encode_frame, encode_matrix
 from ._private import take_columns
 

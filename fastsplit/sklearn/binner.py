@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._rules import read_monotonic
-from .._targets import RegressionTargetError, read_targets
+from .._input.options import read_monotonic
+from .._input.targets import RegressionTargetError, read_targets
 from ..binning import bin_edges
 from ._validation import as_plain_matrix, validate_data
 from ._versioning import Versioned

@@ -11,7 +11,7 @@ from sklearn import ensemble as stock
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._threads import Team, in_team
+from .._engine.threads import Team, in_team
 from ._estimator import ExactEstimator, extended_init, refuse_negative_weights, threads_for
 from ._inspection import sum_partial_dependence
 from ._labels import QUICK_LABELS

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn import tree as stock
 
-from .._rules import TIE_RULES, draw_seed
-from .._threads import Team, in_team
+from .._engine.threads import Team, in_team
+from .._input.options import TIE_RULES, draw_seed
 from ._building import Blueprint, rank_columns, unsupported
 from ._estimator import ExactEstimator, check_weights, extended_init, threads_for
 from ._fallback import build_with_sklearn, cast_if_harmless

@@ -1,0 +1,29 @@
+"""From checked columns to the kernel's ranks."""
+
+from collections.abc import Sequence
+
+from .._input.arrays import Columns
+from .._kernel.ranking.table import Table
+from .threads import Team
+
+
+def ranked_table(
+    source: Columns,
+    team: Team | None = None,
+    *,
+    times: Sequence[int] = (),
+    categorical: Sequence[int] = (),
+    coarse: bool = False,
+) -> Table:
+    table = Table(source, times, categorical)
+    if team is None:
+        table.rank(0, table.n_columns, False, coarse)
+    else:
+        # Neighbouring columns share cache lines, but a task must stay short enough to interrupt.
+        together = min(5, -(-table.n_columns // team.n_threads), 2**23 // table.n_rows)
+        step = max(1, together, 2**16 // table.n_rows)
+        team.map(
+            lambda start: table.rank(start, min(start + step, table.n_columns), False, coarse),
+            range(0, table.n_columns, step),
+        )
+    return table

@@ -1,0 +1,161 @@
+"""One search of a table whose values keep their own types."""
+
+from typing import Any
+
+import numpy as np
+
+from .._input.arrays import (
+    Columns,
+    as_list,
+    factorize,
+    label_column,
+    rankable,
+    read_numbers,
+    read_table,
+)
+from .._input.categories import check_orderable, find_categorical
+from .._input.options import AUTOMATIC, FEEDS, split_options
+from .._input.targets import ABSOLUTE_ERROR, read_targets
+from .._kernel.grow.root import MOST_BOUNDED_CLASSES, RootSearch
+from .._kernel.ranking.table import Table
+from .groups import Groups, check_tolerance
+from .ranking import ranked_table
+from .threads import Team
+
+# From this many rows on, bounding ranges of values beats sorting them all.
+_MANY_ROWS = 30_000
+_BUCKETS = FEEDS.index("histogram")
+
+
+class Problem:
+    """Checked input, and the way from the kernel's ranks back to the user's values."""
+
+    table: Table
+
+    def __init__(
+        self,
+        x: Any,
+        y: Any,
+        criterion: str | None,
+        sample_weight: Any,
+        min_samples_leaf: int | float,
+        tie_break: str,
+        tolerance: Any,
+        categorical_features: Any = None,
+    ) -> None:
+        values, self.names = read_table("x", x)
+        n_rows = len(values[0] if type(values) is list else values)
+        self.options = split_options(tie_break, min_samples_leaf, n_rows)
+        self.targets = read_targets(y, criterion, sample_weight, n_rows)
+        self.categories: dict[int, np.ndarray] = {}
+        self.groups: dict[int, Groups] = {}
+        self.times: list[int] = []
+        self._refined: dict[int, np.ndarray] = {}
+        self._n_rows = n_rows
+        self._values = values
+        self._source: Columns
+        is_plain = type(tolerance) is float and tolerance == 0 and categorical_features is None
+        if is_plain and isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
+            self._source = rankable(values)
+        elif is_plain and len(values) == 1 and values[0].dtype.kind in "fiub":
+            self._source = [rankable(values[0])]
+        else:
+            self._read_columns(x, check_tolerance(tolerance), categorical_features)
+
+    def _read_columns(self, x: Any, tolerance: Any, categorical_features: Any) -> None:
+        self._values = columns = as_list(self._values)
+        categorical = set()
+        if categorical_features is not None:
+            categorical = set(find_categorical(categorical_features, x, self.names, columns))
+        if categorical:
+            check_orderable(self.targets)
+        self._source = []
+        for j, column in enumerate(columns):
+            label = label_column("x", self.names, j, len(columns))
+            if j in categorical:
+                self.categories[j], column = factorize(label, column)
+            else:
+                columns[j] = column = read_numbers(label, column)
+                if tolerance:
+                    self.groups[j] = Groups(label, column, tolerance, self.targets.weights)
+                    column = self.groups[j].of_row
+                elif column.dtype.kind in "mM":
+                    self.times.append(j)
+            self._source.append(rankable(column))
+
+    @property
+    def n_columns(self) -> int:
+        return len(self._values) if isinstance(self._values, list) else self._values.shape[1]
+
+    def column(self, feature: int) -> np.ndarray:
+        return _column(self._values, feature)
+
+    def rank(self, team: Team | None, may_skip: bool) -> None:
+        coarse = may_skip and (
+            self.options.feed == _BUCKETS
+            or self._n_rows >= _MANY_ROWS
+            and self.options.feed == AUTOMATIC
+        )
+        self._is_coarse = coarse and self._has_ceilings()
+        self.table = ranked_table(
+            self._source,
+            team,
+            times=self.times,
+            categorical=list(self.categories),
+            coarse=self._is_coarse,
+        )
+
+    def _has_ceilings(self) -> bool:
+        targets = self.targets
+        if self.groups or targets.criterion == ABSOLUTE_ERROR or targets.n_outputs > 1:
+            return False
+        return targets.has_one_mean() or (
+            targets.whole_weights
+            and targets.labels is not None
+            and targets.labels.n_distinct(0) <= MOST_BOUNDED_CLASSES
+        )
+
+    def search(self, team: Team | None = None) -> RootSearch:
+        refine = self._refine if self._is_coarse else None
+        return RootSearch(self.table, self.targets, self.options, team, refine)
+
+    def _refine(self, feature: int, rows: np.ndarray) -> np.ndarray:
+        """Rank some rows of a coarse column exactly, and return their sorted keys."""
+        values = _column(self._source, feature)[rows]
+        exact = ranked_table([values], times=[0] * (feature in self.times))
+        keys = exact.ranks(0).astype(np.uint64)
+        self._refined[feature] = rows[exact.rows_by_rank(0)]
+        if not exact.has_missing(0):
+            # In a coarse column rank 0 always means missing.
+            keys += 1
+            self._refined[feature] = np.append(np.uint32(0), self._refined[feature])
+        keys <<= 32
+        keys |= np.arange(len(rows), dtype=np.uint64)
+        keys.sort()
+        return keys
+
+    def values_around(self, feature: int, lower: Any, upper: Any) -> tuple[Any, Any]:
+        """The values on either side of cuts, given their ranks: scalars or arrays."""
+        column = self.column(feature)
+        if feature in self.groups:
+            # Every group is present, so ranks number them, after the rank of missing values.
+            groups, first = self.groups[feature], self.table.has_missing(feature)
+            return groups.highest[lower - first], groups.lowest[upper - first]
+        if feature in self._refined:
+            lower, upper = self._refined[feature][lower], self._refined[feature][upper]
+        elif type(lower) is int:
+            lower, upper = self.table.row_of(feature, lower), self.table.row_of(feature, upper)
+        else:
+            by_rank = column.take(self.table.rows_by_rank(feature))
+            return by_rank.take(lower), by_rank.take(upper)
+        return column[lower], column[upper]
+
+    def present_categories(self, feature: int) -> np.ndarray:
+        """The codes of the categories that some row with weight has."""
+        codes, weights = _column(self._source, feature), self.targets.weights
+        codes = codes if weights is None else codes[weights > 0]
+        return np.flatnonzero(np.bincount(codes[codes == codes].astype(np.intp)))
+
+
+def _column(table: Columns, feature: int) -> np.ndarray:
+    return table[feature] if isinstance(table, list) else table[:, feature]

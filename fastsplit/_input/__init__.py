@@ -1,0 +1,1 @@
+"""Read and check what users pass: tables, targets, weights and options."""

@@ -1,0 +1,1 @@
+"""Types, memory and platform support for the rest of the kernel."""

@@ -1,7 +1,0 @@
-from .common cimport Cut, Node
-from .state cimport State
-
-
-cdef int make_children(
-    State s, Node* node, const Cut* cut, Py_ssize_t n_left, Node* left, Node* right
-) except -1 nogil

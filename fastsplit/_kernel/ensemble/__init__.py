@@ -1,0 +1,1 @@
+"""The passes over all rows that forests and boosting make between trees."""

@@ -1,0 +1,1 @@
+"""Grow a tree from the splits that the search finds."""

@@ -1,9 +1,0 @@
-from libc.stdint cimport uint8_t
-
-from .common cimport Cut, Node
-from .state cimport State
-
-
-cdef Py_ssize_t partition(State s, const Node* node, Cut* cut) except -1 nogil
-cdef Py_ssize_t partition_by_mask(State s, const Node* node, const uint8_t* mask) except -1 nogil
-cdef Node root_node(State s) noexcept nogil

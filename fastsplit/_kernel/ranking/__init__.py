@@ -1,0 +1,1 @@
+"""Turn each feature's values into ranks."""

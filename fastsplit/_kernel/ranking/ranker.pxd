@@ -1,0 +1,71 @@
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+from .column cimport Column
+from ..base.types cimport rank_of, rank_t, slot_of
+from ..base.memory cimport Buffer
+
+ctypedef fused value_t:
+    float
+    double
+    int64_t
+
+cdef enum:
+    FEW = 32  # up to here, calling NumPy costs more than the sort
+
+
+cdef class Ranker:
+    cdef object _array
+    cdef uint64_t* _words  # its data
+    cdef Py_ssize_t _n_words
+    cdef uint64_t _few[<int>FEW]
+    cdef uint64_t* packed
+    cdef Buffer hashing, transposed
+    cdef uint32_t* free  # where the next column's ranks go
+    cdef Py_ssize_t stride  # of the values being ranked
+
+
+cdef int sort_rows(
+    Ranker ranker, Column* column, const value_t* values, const uint32_t* rows, Py_ssize_t n
+) except -1 nogil
+
+
+cdef inline value_t read(const value_t* values, Py_ssize_t stride, Py_ssize_t row) noexcept nogil:
+    return (<const value_t*>(<const char*>values + row * stride))[0]
+
+
+cdef inline uint64_t ordinal(value_t value) noexcept nogil:
+    """An integer in the order of the values: one for both zeros, and 0 for NaN and NaT."""
+    cdef uint32_t short_bits
+    cdef uint64_t bits
+    if value_t is int64_t:
+        return <uint64_t>value ^ (<uint64_t>1 << 63)
+    elif value_t is float:
+        value += <float>0
+        memcpy(&short_bits, &value, 4)
+        short_bits ^= <uint32_t>-<int>(short_bits >> 31) | (<uint32_t>1 << 31)
+        return short_bits & (0U - <uint32_t>(value == value))
+    else:
+        value += 0.0
+        memcpy(&bits, &value, 8)
+        bits ^= (0ULL - (bits >> 63)) | (<uint64_t>1 << 63)
+        return bits & (0ULL - <uint64_t>(value == value))
+
+
+cdef inline void make_room(Ranker ranker, Column* column, Py_ssize_t n, bint wide) noexcept nogil:
+    column.width = 4 if wide or column.n_ranks > 1 << 16 else 2 if column.n_ranks > 1 << 8 else 1
+    column.width = 2 if column.coarse else column.width
+    column.ranks = ranker.free
+    column.row_of_rank = ranker.free + (n * column.width + 3) // 4
+    ranker.free = column.row_of_rank + (0 if column.coarse else column.n_ranks)
+
+
+cdef inline void scatter(
+    const uint64_t* keys, Py_ssize_t n, rank_t* ranks, uint32_t* row_of_rank
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef uint64_t key
+    for i in range(n):
+        key = keys[i]
+        ranks[slot_of(key)] = <rank_t>rank_of(key)
+        row_of_rank[rank_of(key)] = slot_of(key)

@@ -1,0 +1,81 @@
+"""Find the rows that agree in every column and label, where few combinations are possible."""
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
+
+from .column cimport Column
+from ..base.types cimport Record, rank_t, vectorised
+from ..base.memory cimport address_of
+from .table cimport Table
+
+import numpy as np
+
+
+def find_groups(Table table not None, Table labels not None):
+    """Return each row's group and one row of each group, or None if rows need not repeat.
+
+    Missing values and categories give None too: their side of a cut depends on counts of rows.
+    """
+    cdef const Column* column
+    cdef Py_ssize_t j, row, n_combinations = 1, n_groups = 0, n = table.n_rows
+    for j in range(table.n_columns + labels.n_columns):
+        column = table.columns + j if j < table.n_columns else labels.columns + j - table.n_columns
+        n_combinations *= column.n_ranks
+        if n_combinations > n or column.has_missing or column.categorical:
+            return None
+    groups, rows = np.zeros(n, np.int32), np.empty(n_combinations + 1, np.uint32)
+    cdef int32_t[::1] group = groups
+    cdef uint32_t[::1] first_row = rows
+    cdef int32_t[::1] group_of = np.full(n_combinations, -1, np.int32)
+    with nogil:
+        for j in range(table.n_columns):
+            append_column(table.columns + j, &group[0], n)
+        for j in range(labels.n_columns):
+            append_column(labels.columns + j, &group[0], n)
+        for row in range(n):
+            if group_of[group[row]] < 0:
+                group_of[group[row]], first_row[n_groups] = n_groups, row
+                n_groups += 1
+            group[row] = group_of[group[row]]
+    return groups, rows[:n_groups]
+
+
+cdef void append_column(const Column* column, int32_t* numbers, Py_ssize_t n) noexcept nogil:
+    if column.width == 1:
+        append_digit(<const uint8_t*>column.ranks, column.n_ranks, numbers, n)
+    elif column.width == 2:
+        append_digit(<const uint16_t*>column.ranks, column.n_ranks, numbers, n)
+    else:
+        append_digit(<const uint32_t*>column.ranks, column.n_ranks, numbers, n)
+
+
+cdef vectorised append_digit(
+    const rank_t* digits, int32_t base, int32_t* numbers, Py_ssize_t n
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        numbers[i] = numbers[i] * base + digits[i]
+
+
+def total_groups(const int32_t[::1] groups, Py_ssize_t n_groups, const double[::1] weights):
+    """By group: its weight, and its rows that have any. `weights` are whole, or None."""
+    totals = np.zeros((n_groups, 2))
+    cdef double[:, ::1] view = totals
+    cdef Py_ssize_t row
+    cdef double weight
+    with nogil:
+        for row in range(groups.shape[0]):
+            weight = 1 if weights is None else weights[row]
+            view[groups[row], 0] += weight
+            view[groups[row], 1] += min(weight, 1.0)
+    return totals.T.copy()
+
+
+def recount(nodes, const double[::1] rows_in_leaf):
+    """Make a tree that was grown on groups count rows."""
+    cdef Record* node = <Record*>address_of(nodes)
+    cdef Py_ssize_t i, n_left, n_right
+    for i in range(len(nodes) - 1, -1, -1):
+        if node[i].left < 0:
+            node[i].n_rows = <Py_ssize_t>rows_in_leaf[i]
+        else:
+            n_left, n_right = node[node[i].left].n_rows, node[node[i].right].n_rows
+            node[i].n_rows, node[i].missing_left = n_left + n_right, n_left > n_right

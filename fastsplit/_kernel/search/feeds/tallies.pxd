@@ -1,0 +1,96 @@
+# The screen's two ways to tally: to total the rows left of a column's cuts, without sorting them.
+#
+# A word is amount << 12 | weight, and an extra is positive amount << 12 | rows, so that one
+# addition serves two totals. Arrays are padded to whole vectors.
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t
+
+from ...ranking.column cimport Column, rank_at
+from ...base.types cimport bit_length
+
+cdef enum:
+    LANES = 16
+    LOW_BITS = 12
+    LOW = (1 << LOW_BITS) - 1
+    MOST_RANGE_BITS = 9
+    MOST_ENTRIES = (1 << MOST_RANGE_BITS) + LANES
+
+# Range 0 holds the lowest rank alone: it is often the commonest, or means missing.
+cdef struct Ranges:
+    uint32_t lowest
+    int shift
+    uint32_t n
+
+
+cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
+    return (n + LANES - 1) & -LANES
+
+
+cdef inline void gather(
+    Column column, const uint32_t* rows, Py_ssize_t n, int32_t* ranks
+) noexcept nogil:
+    """The padding repeats the first row."""
+    cdef Py_ssize_t i
+    cdef int32_t first = rank_at(&column, rows[0])
+    for i in range(LANES):
+        ranks[padded(n) - LANES + i] = first
+    ranks[n - 1] = rank_at(&column, rows[n - 1])
+    for i in range(n >> 1):
+        ranks[2 * i] = rank_at(&column, rows[2 * i])
+        ranks[2 * i + 1] = rank_at(&column, rows[2 * i + 1])
+
+
+cdef inline void tally_by_comparing(
+    const int32_t* ranks, const int32_t* words, Py_ssize_t n, int32_t* lefts
+) noexcept nogil:
+    """For each row, the total of those whose rank is no higher. Quadratic, but all in vectors."""
+    cdef Py_ssize_t first = 0
+    while first + LANES < n:
+        compare(ranks, words, n, ranks + first, 2 * LANES, lefts + first)
+        first += 2 * LANES
+    if first < n:
+        compare(ranks, words, n, ranks + first, LANES, lefts + first)
+
+
+cdef inline void compare(
+    const int32_t* ranks, const int32_t* words, Py_ssize_t n,
+    const int32_t* edges, int n_edges, int32_t* lefts,
+) noexcept nogil:
+    cdef int32_t totals[2 * LANES]
+    cdef Py_ssize_t i, j
+    cdef int32_t rank, word
+    for j in range(n_edges):
+        totals[j] = 0
+    for i in range(n):
+        rank, word = ranks[i], words[i]
+        for j in range(n_edges):
+            totals[j] += word if rank <= edges[j] else 0
+    for j in range(n_edges):
+        lefts[j] = totals[j]
+
+
+cdef inline Ranges tally_by_ranges(
+    int32_t* ranks, const int64_t* both, Py_ssize_t n, int bits, int32_t* words, int32_t* extras
+) noexcept nogil:
+    """The running totals at the end of each range. `both` is extra << 32, plus word."""
+    cdef int64_t cells[MOST_ENTRIES]
+    cdef int32_t lowest = INT32_MAX, highest = 0, start
+    cdef int64_t total = <int64_t>1 << 31  # so that a negative word borrows nothing
+    cdef Py_ssize_t i, n_ranges
+    cdef int shift
+    for i in range(padded(n)):
+        lowest, highest = min(lowest, ranks[i]), max(highest, ranks[i])
+    shift = bit_length((highest - lowest) >> bits)
+    start = lowest + 1 - (1 << shift)
+    n_ranges = ((<uint32_t>highest - start) >> shift) + 1
+    for i in range(padded(n_ranges)):
+        cells[i] = 0
+    for i in range(padded(n)):
+        ranks[i] = (<uint32_t>ranks[i] - start) >> shift
+    for i in range(n):
+        cells[ranks[i]] += both[i]
+    for i in range(padded(n_ranges)):
+        total += cells[i]
+        cells[i] = total
+    for i in range(padded(n_ranges)):
+        words[i], extras[i] = <int32_t>(<uint32_t>cells[i] ^ 0x80000000U), cells[i] >> 32
+    return Ranges(lowest, shift, n_ranges)

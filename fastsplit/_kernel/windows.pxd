@@ -1,7 +1,0 @@
-from libc.stdint cimport int32_t
-
-from .common cimport Feed, Window
-from .state cimport State
-
-
-cdef int window_feed(State s, int32_t feature, Window window, Feed* feed) except -1 nogil

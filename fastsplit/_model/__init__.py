@@ -1,0 +1,1 @@
+"""What a result can do: be stored, printed and plotted."""

@@ -1,0 +1,66 @@
+"""Pictures. Needs matplotlib, which the `plot` extra installs."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from ..candidates import Candidates
+from .text import number
+
+_MOST_MARKERS = 60
+
+
+def plot_candidates(candidates: Candidates, ax: Any = None) -> Any:
+    if ax is None:
+        ax = plt.subplots(layout="constrained")[1]
+    impurity = candidates.impurity
+    on_axis, positions, unit = _positions(candidates.threshold)
+    sides = {"each cut": on_axis}
+    if candidates.has_missing:
+        sides = {
+            "missing go right": on_axis & ~candidates.missing_go_to_left,
+            "missing go left": on_axis & candidates.missing_go_to_left,
+        }
+    marker = "o" if len(candidates) <= _MOST_MARKERS else None
+    for label, chosen in sides.items():
+        ax.plot(positions[chosen[on_axis]], impurity[chosen], marker=marker, ms=4, label=label)
+    ax.axhline(candidates.parent_impurity, color="grey", linestyle="--", label="before the cut")
+    if candidates.has_missing and len(candidates) and _is_at(candidates.threshold[-1], np.inf):
+        label = "missing against the rest" + " (best)" * (candidates.best == len(candidates) - 1)
+        ax.axhline(impurity[-1], color="C2", linestyle=":", label=label)
+    best = candidates.best
+    if best is not None and on_axis[best]:
+        label = f"best: {number(candidates.threshold[best])}"
+        position = positions[np.count_nonzero(on_axis[:best])]
+        ax.plot([position], [impurity[best]], "*", color="C3", ms=14, label=label)
+    name = candidates.feature_name
+    # A column name is text, even if it has dollar signs.
+    ax.set_xlabel(
+        ("threshold" if name is None else f"threshold on {name}") + unit, parse_math=False
+    )
+    ax.set_ylabel(f"weighted impurity ({candidates.criterion})")
+    if positions.dtype.kind == "M":
+        ax.tick_params(axis="x", labelrotation=30)
+    ax.legend()
+    return ax
+
+
+def _is_at(threshold: Any, infinity: float) -> bool:
+    return isinstance(threshold, float) and threshold == infinity
+
+
+def _positions(thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
+    """Which thresholds have a place on an axis, those places, and their unit."""
+    if thresholds.dtype.kind == "O":
+        on_axis = np.array(
+            [not (_is_at(t, np.inf) or _is_at(t, -np.inf)) for t in thresholds], bool
+        )
+        positions = np.array(list(thresholds[on_axis]))
+    else:
+        on_axis = np.isfinite(thresholds)
+        positions = thresholds[on_axis]
+    if positions.dtype.kind == "M":
+        return on_axis, positions, ""
+    unit = f" [{np.datetime_data(positions.dtype)[0]}]" if positions.dtype.kind == "m" else ""
+    return on_axis, positions.astype(float), unit

@@ -1,0 +1,187 @@
+"""Frames, sparse matrices, huge integers, and the caller's memory."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from support.estimator_cases import (
+    BOOSTERS,
+    FORESTS,
+    TREES,
+    assert_same_trees,
+    every_estimator,
+    ignore_float32,
+    make,
+    make_memoriser,
+    output,
+    table,
+)
+
+pytestmark = ignore_float32
+
+COLUMNS = {
+    "array": lambda values: np.array(values)[:, None],
+    "objects": lambda values: np.array(values, object)[:, None],
+    "lists": lambda values: [[value, 0.5] for value in values],
+    "sparse": lambda values: sparse.csr_array(np.array(values)[:, None]),
+    "pandas": lambda values: pd.DataFrame({"id": values, "other": 0.5}),
+    "nullable": lambda values: pd.DataFrame({"id": pd.array(values, "Int64"), "other": 0.5}),
+    "polars": lambda values: pl.DataFrame({"id": values, "other": 0.5}),
+}
+
+
+@every_estimator
+@pytest.mark.parametrize("library", ["pandas", "nullable", "arrow", "polars"])
+def test_frames_with_nulls(kind, library):
+    X, y = table(kind)
+    X[:, 0] = X[:, 0] * 8 + 2**40
+    X[np.random.default_rng(0).random(X.shape) < 0.1] = np.nan
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    if library == "polars":
+        frame = pl.from_pandas(frame).cast({"a": pl.Int64, "b": pl.Float32})
+    elif library != "pandas":
+        frame = frame.convert_dtypes(
+            dtype_backend="pyarrow" if library == "arrow" else "numpy_nullable"
+        )
+    model, expected = make(kind).fit(frame, y), make(kind).fit(X, y)
+    assert_same_trees(model, expected)
+    assert_array_equal(output(model, frame), output(expected, X))
+    assert model.feature_names_in_.tolist() == list("abcd")
+
+
+@every_estimator
+def test_names_and_widths_are_checked(kind):
+    X, y = table(kind)
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    model = make(kind).fit(frame, y)
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(frame[list("bacd")])
+    with pytest.warns(UserWarning, match="feature names"):
+        model.predict(X)
+    assert not hasattr(model.fit(X, y), "feature_names_in_")
+    with pytest.raises(ValueError, match="features"):
+        model.predict(X[:, :3])
+
+
+@every_estimator
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "lil", "dok", "bsr", "matrix", "int64"])
+def test_sparse_input_gives_the_dense_model(kind, layout):
+    X, y = table(kind, 100)
+    X[X < 0] = 0
+    X[X[:, 0] > 0, 0] += 2**40
+    X[0, 1] = np.nan
+    if layout == "int64":
+        given = sparse.csr_array(X)
+        given.indices, given.indptr = given.indices.astype(int), given.indptr.astype(int)
+    else:
+        given = sparse.csr_matrix(X) if layout == "matrix" else sparse.coo_array(X).asformat(layout)
+    model, expected = make(kind).fit(given, y), make(kind).fit(X, y)
+    assert_same_trees(model, expected)
+    assert_array_equal(output(model, given), output(expected, X))
+
+
+@every_estimator
+@pytest.mark.parametrize("layout", [sparse.csr_array, sparse.csc_array])
+def test_sparse_indices_out_of_range_are_refused(kind, layout):
+    broken = layout(([1.0, 2.0], [0, 10**8], [0, 1, 2]), shape=(2, 2))
+    with pytest.raises(ValueError, match="ind"):
+        make(kind).fit(broken, [0, 1])
+    with pytest.raises(ValueError, match="ind"):
+        make(kind).fit(np.eye(2), [0, 1]).predict(broken)
+
+
+@every_estimator
+@pytest.mark.parametrize("layout", [sparse.csr_array, sparse.csc_array])
+def test_unsorted_and_repeated_entries_are_read_and_left_alone(kind, layout):
+    parts = [1, 2, 3, 4], [1, 0, 1, 0], [0, 3, 4]
+    X = layout(parts, shape=(2, 2))
+    model = make_memoriser(kind).fit(X, [0, 1])
+    assert_allclose(model.predict(X), [0, 1], atol=1e-12)
+    assert (X.data.tolist(), X.indices.tolist(), X.indptr.tolist()) == parts
+    assert_same_trees(model, make_memoriser(kind).fit(X.toarray(), [0, 1]))
+
+
+@every_estimator
+def test_read_only_arrays(kind):
+    X, y = table(kind)
+    arrays = X, y, np.linspace(0, 2, len(y)), np.array([1, 0, 0, -1], np.int8)
+    copies = [array.copy() for array in arrays]
+    for array in arrays:
+        array.flags.writeable = False
+    options = {} if kind in BOOSTERS else {"monotonic_cst": arrays[3]}
+    make(kind, **options).fit(*arrays[:3]).predict(X)
+    assert all(map(np.array_equal, arrays, copies))
+
+
+def unaligned(array):
+    shifted = np.zeros(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
+    shifted[...] = array
+    return shifted
+
+
+@every_estimator
+@pytest.mark.parametrize(
+    "convert",
+    [
+        np.asfortranarray,
+        unaligned,
+        lambda array: array[::-1].copy()[::-1],
+        lambda array: array.astype(array.dtype.newbyteorder()),
+        lambda array: array.astype(array.dtype.newbyteorder("<")),
+        lambda array: array.astype(np.longdouble),
+        lambda array: array.astype(np.int16),
+        lambda array: array.astype(np.float16),
+        lambda array: array.tolist(),
+    ],
+)
+def test_layouts_and_types(kind, convert):
+    X, y = table(kind)
+    arrays = X * 8, np.rint(y * 1.0), np.arange(len(y)) % 3.0
+    given = list(map(convert, arrays))
+    assert_allclose(
+        output(make(kind).fit(*given), given[0]),
+        output(make(kind).fit(*arrays), arrays[0]),
+        atol=1e-6,
+    )
+
+
+@every_estimator
+@pytest.mark.parametrize("container", COLUMNS)
+def test_integers_past_float64(kind, container):
+    column, y = COLUMNS[container], [0, 0, 1, 1]
+    model = make_memoriser(kind).fit(column([2**60 + 1024 * i for i in range(4)]), y)
+    # Both round to the threshold itself.
+    assert_allclose(model.predict(column([2**60 + 1536, 2**60 + 1537])), [0, 1], atol=1e-12)
+    with pytest.raises(ValueError, match=r"X( column (0|'id'))? has distinct values"):
+        model.fit(column([2**60 + i for i in range(4)]), y)
+
+
+@pytest.mark.parametrize("kind", TREES)
+@pytest.mark.parametrize("convert", [np.int32, np.ndarray.tolist, pd.DataFrame, sparse.coo_array])
+def test_unchecked_input_is_still_safe(kind, convert):
+    X, y = table(kind)
+    X *= 8
+    model = make(kind).fit(convert(X), y, check_input=False)
+    assert_allclose(model.predict(convert(X), check_input=False), make(kind).fit(X, y).predict(X))
+    with pytest.raises(ValueError, match="features"):
+        model.predict(X[:, :1], check_input=False)
+
+
+@pytest.mark.parametrize("kind", [TREES[1], FORESTS[1], BOOSTERS[1]])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, None])
+@pytest.mark.parametrize("dtype", [float, object])
+def test_targets_must_be_finite(kind, bad, dtype):
+    with pytest.raises(ValueError, match="NaN|inf"):
+        make(kind).fit(np.eye(3), np.array([0, 1, bad], dtype))
+
+
+@every_estimator
+def test_an_accepted_parameter_does_not_excuse_an_equal_one_of_another_type(kind):
+    X, y = table(kind)
+    make(kind, max_depth=2).fit(X, y)
+    for _ in range(2):
+        with pytest.raises(ValueError, match="max_depth"):
+            make(kind, max_depth=2.0).fit(X, y)
