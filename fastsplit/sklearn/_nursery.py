@@ -7,12 +7,12 @@ import numpy as np
 from .._engine.threads import Team
 from .._input.options import draw_seed
 from .._input.targets import GINI, Targets, class_targets
-from ._bootstrap import Sample
-from ._building import Blueprint, rank_columns, unsupported
-from ._estimator import check_weights
-from ._fallback import build_with_sklearn, cast_if_harmless
+from ._builder import Blueprint, rank_columns, unsupported
+from ._estimators.base import check_weights
+from ._estimators.bootstrap import Sample
+from ._estimators.fallback import build_with_sklearn, cast_if_harmless
+from ._estimators.labels import QUICK_LABELS
 from ._generators import lend_generator
-from ._labels import QUICK_LABELS
 from ._rebinding import Request, fit_tree_with
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._private import STOCK_TREE_FIT, BestFirstTreeBuilder, DepthFirstTreeBuilder, Tree
+from ._compat import STOCK_TREE_FIT, BestFirstTreeBuilder, DepthFirstTreeBuilder, Tree
 
 
 def rebind(method: Callable[..., Any], **names: Any) -> Callable[..., Any]:

@@ -53,11 +53,11 @@ def patch(strict: bool = False) -> Patch:
     if ".".join(sklearn.__version__.split(".")[:2]) not in SUPPORTED_VERSIONS:
         _warn_untested(sklearn.__version__)
         return handle
-    from . import _hooks
+    from ._patch import hooks
 
     with _lock:
         if not _active:
-            _hooks.install()
+            hooks.install()
         _active.append(handle)
     return handle
 
@@ -72,9 +72,9 @@ def _remove(handles: list[Patch]) -> None:
         was_active = bool(_active)
         _active[:] = [handle for handle in _active if handle not in handles]
         if was_active and not _active:
-            from . import _hooks
+            from ._patch import hooks
 
-            _hooks.uninstall()
+            hooks.uninstall()
 
 
 @cache

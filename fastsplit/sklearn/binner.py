@@ -9,8 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 from .._input.options import read_monotonic
 from .._input.targets import RegressionTargetError, read_targets
 from ..binning import bin_edges
-from ._validation import as_plain_matrix, validate_data
-from ._versioning import Versioned
+from ._estimators.validation import as_plain_matrix, validate_data
+from ._estimators.versioning import Versioned
 
 
 def _count_edges_below(values: np.ndarray, edges: np.ndarray) -> np.ndarray:

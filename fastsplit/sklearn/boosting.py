@@ -12,15 +12,15 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._engine.threads import Team, in_team
-from ._estimator import ExactEstimator, extended_init, refuse_negative_weights, threads_for
-from ._inspection import sum_partial_dependence
-from ._labels import QUICK_LABELS
-from ._private import BaseGradientBoosting, fit_context, initial_scores
-from ._progress import progress_bar
+from ._compat import BaseGradientBoosting, fit_context, initial_scores
+from ._estimators.base import ExactEstimator, extended_init, refuse_negative_weights, threads_for
+from ._estimators.inspection import sum_partial_dependence
+from ._estimators.labels import QUICK_LABELS
+from ._estimators.progress import progress_bar
+from ._estimators.rounds import Patience, Rounds
+from ._estimators.validation import EXACT_CHECKS, read_sparse
+from ._predictor import add_values, find_leaves, router_of
 from ._rebinding import rebind
-from ._rounds import Patience, Rounds
-from ._routing import add_values, find_leaves, router_of
-from ._validation import EXACT_CHECKS, read_sparse
 from .convert import warn_of_misrouting
 
 _ADDED_CONSTRAINTS = {"n_jobs": [Integral, None]}

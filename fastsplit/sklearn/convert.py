@@ -11,10 +11,10 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ._estimator import ExactEstimator
-from ._fallback import as_float32
-from ._routing import find_leaves, make_router
-from ._validation import name_column, names_of
+from ._estimators.base import ExactEstimator
+from ._estimators.fallback import as_float32
+from ._estimators.validation import name_column, names_of
+from ._predictor import find_leaves, make_router
 
 _MOST_MISROUTED = 0.01
 _N_ROWS_TRIED = 4000

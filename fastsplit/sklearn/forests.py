@@ -8,18 +8,18 @@ import numpy as np
 from sklearn import ensemble as stock
 
 from . import trees
-from ._bootstrap import Bootstrap
-from ._estimator import ExactEstimator, check_weights, refuse_negative_weights
+from ._compat import BaseForest, fit_context
+from ._estimators.base import ExactEstimator, check_weights, refuse_negative_weights
+from ._estimators.bootstrap import Bootstrap
+from ._estimators.inspection import sum_partial_dependence, trace_paths
+from ._estimators.labels import QUICK_LABELS
+from ._estimators.parallel import Plan, plant
+from ._estimators.progress import progress_bar
+from ._estimators.validation import EXACT_CHECKS, names_of
 from ._generators import lend_generator
-from ._inspection import sum_partial_dependence, trace_paths
-from ._labels import QUICK_LABELS
 from ._nursery import unfitted_copy
-from ._planting import Plan, plant
-from ._private import BaseForest, fit_context
-from ._progress import progress_bar
+from ._predictor import add_values, find_leaves, router_of, vote
 from ._rebinding import rebind
-from ._routing import add_values, find_leaves, router_of, vote
-from ._validation import EXACT_CHECKS, names_of
 from .convert import warn_of_misrouting
 
 

@@ -8,16 +8,16 @@ from sklearn import tree as stock
 
 from .._engine.threads import Team, in_team
 from .._input.options import TIE_RULES, draw_seed
-from ._building import Blueprint, rank_columns, unsupported
-from ._estimator import ExactEstimator, check_weights, extended_init, threads_for
-from ._fallback import build_with_sklearn, cast_if_harmless
+from ._builder import Blueprint, rank_columns, unsupported
+from ._compat import StrOptions, fit_context
+from ._estimators.base import ExactEstimator, check_weights, extended_init, threads_for
+from ._estimators.fallback import build_with_sklearn, cast_if_harmless
+from ._estimators.inspection import check_links, sum_partial_dependence, trace_paths
+from ._estimators.labels import QUICK_LABELS
+from ._estimators.validation import EXACT_CHECKS, is_float_matrix, names_of
 from ._generators import lend_generator
-from ._inspection import check_links, sum_partial_dependence, trace_paths
-from ._labels import QUICK_LABELS
-from ._private import StrOptions, fit_context
+from ._predictor import find_leaves, router_of
 from ._rebinding import Request, fit_tree_with
-from ._routing import find_leaves, router_of
-from ._validation import EXACT_CHECKS, is_float_matrix, names_of
 from .convert import warn_of_misrouting
 
 _ADDED_CONSTRAINTS = {"tie_break": [StrOptions(set(TIE_RULES))], "n_jobs": [Integral, None]}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fastsplit._kernel.ensemble import bootstrap as draws
-from fastsplit.sklearn._bootstrap import Bootstrap, draw_rows
+from fastsplit.sklearn._estimators.bootstrap import Bootstrap, draw_rows
 
 
 @pytest.mark.parametrize("n_rows", [1, 2, 3, 255, 256, 257, 70_001, 2**30])

@@ -27,7 +27,8 @@ def client():
 def test_dask_grows_the_same_forest_from_one_copy_and_one_sort_a_worker(kind, client):
     # Local functions, so that they travel by value.
     def start_counting():
-        from fastsplit.sklearn import _nursery, _planting
+        from fastsplit.sklearn import _nursery
+        from fastsplit.sklearn._estimators import parallel as _planting
 
         events = _planting.events = []
 
@@ -47,7 +48,7 @@ def test_dask_grows_the_same_forest_from_one_copy_and_one_sort_a_worker(kind, cl
         count(_planting.Plot, "fit", "tree")
 
     def read_counts():
-        from fastsplit.sklearn._planting import events
+        from fastsplit.sklearn._estimators.parallel import events
 
         return [events.count(event) for event in ("received", "sorted", "tree")]
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from .._kernel.ranking.table import Table
-from ._building import Blueprint, rank_columns
-from ._private import BaseForest, BaseGradientBoosting, count_categories
-from ._rebinding import Request
+from ..._kernel.ranking.table import Table
+from .._builder import Blueprint, rank_columns
+from .._compat import BaseForest, BaseGradientBoosting, count_categories
+from .._rebinding import Request
 
 Function = Callable[..., Any]
 

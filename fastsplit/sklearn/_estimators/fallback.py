@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import assert_all_finite
 
-from .._kernel.grow.thresholds import follow_float32_cast
-from ._rebinding import Request
-from ._validation import name_column
+from ..._kernel.grow.thresholds import follow_float32_cast
+from .._rebinding import Request
+from .validation import name_column
 
 _GROUPING = np.float32(1e-7)  # scikit-learn takes values this close for one
 _NEGLIGIBLE_SHARE_OF_SPREAD = 1e-4

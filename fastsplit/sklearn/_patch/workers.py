@@ -4,8 +4,8 @@ import functools
 from collections.abc import Iterator, Sized
 from typing import Any
 
-from . import backend
-from ._scope import Function, Scope, current_scope, run_in
+from .. import backend
+from .scope import Function, Scope, current_scope, run_in
 
 
 class Task:

@@ -11,11 +11,11 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._engine.threads import count_threads
-from ._building import unsupported_weights
-from ._private import check_sample_weight, validate_parameter_constraints
-from ._validation import as_plain_matrix, is_float_matrix, validate_data, with_exact_numbers
-from ._versioning import Versioned
+from ..._engine.threads import count_threads
+from .._builder import unsupported_weights
+from .._compat import check_sample_weight, validate_parameter_constraints
+from .validation import as_plain_matrix, is_float_matrix, validate_data, with_exact_numbers
+from .versioning import Versioned
 
 
 def extended_init(parent: Any, **added: Any) -> Callable[..., None]:

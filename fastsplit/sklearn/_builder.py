@@ -16,7 +16,7 @@ from .._input.targets import CRITERIA, POISSON, Targets, class_targets, regressi
 from .._kernel.grow import thresholds as finish
 from .._kernel.grow.export import export_nodes
 from .._kernel.ranking.table import Table
-from ._private import NODE_DTYPE, Tree, count_categories, tree_arguments
+from ._compat import NODE_DTYPE, Tree, count_categories, tree_arguments
 from ._rebinding import Request
 
 # Sparse input is made dense. That is faster down to this density, and safe up to this size.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernel.ensemble import boosting as boost
+from ..._kernel.ensemble import boosting as boost
 
 Weights = np.ndarray | None  # None if they are all one
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._input.seeds import seed_spare
-from .._kernel.ensemble import bootstrap as draws
-from ._generators import lend_generator
-from ._labels import balance
+from ..._input.seeds import seed_spare
+from ..._kernel.ensemble import bootstrap as draws
+from .._generators import lend_generator
+from .labels import balance
 
 
 def draw_rows(seed: Any, n_rows: int, n_draws: int) -> tuple[np.ndarray, int | None]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import validation
 
-from .._input.arrays import (
+from ..._input.arrays import (
     EXACT_INTEGERS,
     as_list,
     is_frame,
@@ -15,10 +15,10 @@ from .._input.arrays import (
     read_numbers,
     read_table,
 )
-from .._input.categories import is_numeric
-from .._input.schema import distinct_floats, rounded_up
-from ._encoding import encode_frame, encode_matrix
-from ._private import take_columns
+from ..._input.categories import is_numeric
+from ..._input.schema import distinct_floats, rounded_up
+from .._compat import take_columns
+from .encoding import encode_frame, encode_matrix
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 

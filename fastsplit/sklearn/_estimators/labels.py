@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from .._input.arrays import EXACT_INTEGERS
+from ..._input.arrays import EXACT_INTEGERS
 
 _WIDEST_RANGE = 2**12
 

@@ -7,13 +7,13 @@ from typing import Any
 import joblib
 from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 
-from .._input.arrays import MAX_ROWS
-from ._bootstrap import draw_rows
-from ._generators import lend_generator
-from ._patched_fit import fit_regressor, fit_tree, update_leaves
-from ._private import BaseBagging, BaseForest, BaseGradientBoosting, BaseWeightBoosting
-from ._scope import Function, in_new_scope
-from ._workers import dispatch
+from ..._input.arrays import MAX_ROWS
+from .._compat import BaseBagging, BaseForest, BaseGradientBoosting, BaseWeightBoosting
+from .._estimators.bootstrap import draw_rows
+from .._generators import lend_generator
+from .scope import Function, in_new_scope
+from .trees import fit_regressor, fit_tree, update_leaves
+from .workers import dispatch
 
 
 def _draw_bootstrap(draw: Function, /, random_state: Any, *args: Any, **kwargs: Any) -> Any:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._input.categories import float_categories, is_numeric, look_up
-from .._input.schema import rounded_up
-from .._kernel.predict.codes import recode
+from ..._input.categories import float_categories, is_numeric, look_up
+from ..._input.schema import rounded_up
+from ..._kernel.predict.codes import recode
 
 
 def encode_matrix(estimator: Any, X: np.ndarray) -> np.ndarray | None:

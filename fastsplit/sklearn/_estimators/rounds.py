@@ -6,15 +6,15 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import is_classifier
 
-from .._engine.threads import Team
-from .._kernel.ensemble import boosting as boost
-from ._bootstrap import Sample
-from ._losses import Weights, average, make_loss
-from ._nursery import Nursery, unfitted_copy
-from ._private import draw_subsample
-from ._routing import find_leaves, make_router
-from ._validation import names_of
-from .trees import DecisionTreeRegressor
+from ..._engine.threads import Team
+from ..._kernel.ensemble import boosting as boost
+from .._compat import draw_subsample
+from .._nursery import Nursery, unfitted_copy
+from .._predictor import find_leaves, make_router
+from ..trees import DecisionTreeRegressor
+from .bootstrap import Sample
+from .losses import Weights, average, make_loss
+from .validation import names_of
 
 _TREE_PARAMETERS = (
     "max_depth",

@@ -8,9 +8,9 @@ import joblib
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._engine.threads import Team, count_threads, in_team
-from ._bootstrap import Bootstrap, Sample
-from ._nursery import Nursery
+from ..._engine.threads import Team, count_threads, in_team
+from .._nursery import Nursery
+from .bootstrap import Bootstrap, Sample
 
 _DASK_BATCHES_PER_THREAD = 4
 

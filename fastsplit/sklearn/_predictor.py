@@ -11,8 +11,8 @@ from sklearn.exceptions import NotFittedError
 
 from .._engine.threads import in_team
 from .._kernel.predict.route import Router
-from ._estimator import threads_for
-from ._private import Tree, count_categories
+from ._compat import Tree, count_categories
+from ._estimators.base import threads_for
 
 _LEAST_SHARED_WALKS = 20_000
 

@@ -8,15 +8,15 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import is_classifier
 
-from .._input.options import draw_seed
-from .._input.targets import regression_targets
-from . import backend
-from ._building import Blueprint, unsupported
-from ._generators import lend_generator
-from ._labels import QUICK_LABELS
-from ._private import count_categories
-from ._rebinding import Request, fit_tree_with
-from ._scope import FirstTree, Function, Scope, current_scope, rank_as_sklearn
+from ..._input.options import draw_seed
+from ..._input.targets import regression_targets
+from .. import backend
+from .._builder import Blueprint, unsupported
+from .._compat import count_categories
+from .._estimators.labels import QUICK_LABELS
+from .._generators import lend_generator
+from .._rebinding import Request, fit_tree_with
+from .scope import FirstTree, Function, Scope, current_scope, rank_as_sklearn
 
 
 def fit_tree(

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._kernel.predict.links import find_parents, list_paths
-from ._private import Tree, as_configured_sparse, count_categories, tree_arguments
+from ..._kernel.predict.links import find_parents, list_paths
+from .._compat import Tree, as_configured_sparse, count_categories, tree_arguments
 
 
 def check_links(tree: Tree) -> np.ndarray:

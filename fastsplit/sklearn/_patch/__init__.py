@@ -1,0 +1,1 @@
+"""The patch: the only code that intercepts scikit-learn."""
