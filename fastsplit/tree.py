@@ -8,7 +8,7 @@ import numpy as np
 
 from ._input.categories import plain
 from ._input.schema import Schema
-from ._kernel.predict.route import Router
+from ._kernel.predict.predictor import Predictor
 from ._model import storage
 from ._model.outline import outline
 
@@ -105,19 +105,19 @@ class Tree:
         return self._exceptions[start:end] & 0xFFFFFFFF
 
     @cached_property
-    def _router(self) -> Router:
+    def _predictor(self) -> Predictor:
         n_categories = None
         if self._schema.categories:
             n_categories = np.full(self.n_features, -1, np.int64)
             for j, categories in self._schema.categories.items():
                 n_categories[j] = len(categories)
-        return Router([(self._nodes, self._values, self._exceptions)], n_categories)
+        return Predictor([(self._nodes, self._values, self._exceptions)], n_categories)
 
     def apply(self, X: Any) -> np.ndarray:
         """The leaf that each row reaches."""
         matrix = self._schema.matrix(X)
         leaves = np.empty(len(matrix), np.intp)
-        self._router.apply(matrix, leaves[:, None])
+        self._predictor.apply(matrix, leaves[:, None])
         return leaves
 
     def predict(self, X: Any) -> np.ndarray:

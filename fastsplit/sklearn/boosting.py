@@ -19,7 +19,7 @@ from ._estimators.labels import QUICK_LABELS
 from ._estimators.progress import progress_bar
 from ._estimators.rounds import Patience, Rounds
 from ._estimators.validation import EXACT_CHECKS, read_sparse
-from ._predictor import add_values, find_leaves, router_of
+from ._predictor import add_values, find_leaves, predictor_of
 from ._rebinding import rebind
 from .convert import warn_of_misrouting
 
@@ -82,21 +82,21 @@ class _ExactBoosting(ExactEstimator):
         check_is_fitted(self, "estimators_")
         if self.estimators_.shape[1] != self.n_trees_per_iteration_:
             raise ValueError("the trees are for another number of classes")
-        router = router_of(self, self.estimators_.flat)
-        return add_values(router, X, self._raw_predict_init(X), self._n_jobs, self.learning_rate)
+        predictor = predictor_of(self.estimators_.flat)
+        return add_values(predictor, X, self._raw_predict_init(X), self._n_jobs, self.learning_rate)
 
     def _staged_raw_predict(self: Any, X: Any, check_input: bool = True) -> Iterator[np.ndarray]:
         if check_input:
             X = self._validate_X_predict(X)
         scores = self._raw_predict_init(X)
         for stage in self.estimators_:
-            router = router_of(stage[0], stage.flat)
-            yield add_values(router, X, scores, self._n_jobs, self.learning_rate).copy()
+            predictor = predictor_of(stage.flat)
+            yield add_values(predictor, X, scores, self._n_jobs, self.learning_rate).copy()
 
     def apply(self: Any, X: Any) -> np.ndarray:
         """The leaf that each row reaches in each round, and for a classifier in each tree of it."""
         X = self._validate_X_predict(X)
-        leaves = find_leaves(router_of(self, self.estimators_.flat), X, self._n_jobs)
+        leaves = find_leaves(predictor_of(self.estimators_.flat), X, self._n_jobs)
         leaves = leaves.astype(np.float64, order="C")
         return leaves.reshape(-1, *self.estimators_.shape) if is_classifier(self) else leaves
 

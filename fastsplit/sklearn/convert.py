@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._estimators.base import ExactEstimator
 from ._estimators.fallback import as_float32
 from ._estimators.validation import name_column, names_of
-from ._predictor import find_leaves, make_router
+from ._predictor import find_leaves, make_predictor
 
 _MOST_MISROUTED = 0.01
 _N_ROWS_TRIED = 4000
@@ -37,13 +37,13 @@ def warn_of_misrouting(model: Any, trees: Sequence[Any], X: Any, averaged: bool 
     sample = sample[_may_cross(sample[:, features], cuts[:, 1])]
     if len(sample) <= _MOST_MISROUTED * n_rows:
         return
-    router = make_router([tree.tree_ for tree in suspects])
-    leaves = find_leaves(router, sample)
+    predictor = make_predictor([tree.tree_ for tree in suspects])
+    leaves = find_leaves(predictor, sample)
 
     def misrouted(columns: list[int]) -> float:
         cast = sample.copy()
         cast[:, columns] = as_float32(sample[:, columns])
-        moved = find_leaves(router, cast) != leaves
+        moved = find_leaves(predictor, cast) != leaves
         return (moved.sum() / len(trees) if averaged else moved.any(axis=1).sum()) / n_rows
 
     if (share := misrouted(features)) > _MOST_MISROUTED:

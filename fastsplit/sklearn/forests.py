@@ -18,7 +18,7 @@ from ._estimators.progress import progress_bar
 from ._estimators.validation import EXACT_CHECKS, names_of
 from ._generators import lend_generator
 from ._nursery import unfitted_copy
-from ._predictor import add_values, find_leaves, router_of, vote
+from ._predictor import add_values, find_leaves, predictor_of, vote
 from ._rebinding import rebind
 from .convert import warn_of_misrouting
 
@@ -78,7 +78,7 @@ class _ExactForest(ExactEstimator):
     def apply(self: Any, X: Any) -> np.ndarray:
         """The leaf that each row reaches in each tree."""
         X = self._validate_X_predict(X)
-        return find_leaves(router_of(self, self.estimators_), X, self.n_jobs)
+        return find_leaves(predictor_of(self.estimators_), X, self.n_jobs)
 
     def decision_path(self: Any, X: Any) -> tuple[Any, np.ndarray]:
         """A sparse matrix of the nodes that each row passes, and each tree's first column in it."""
@@ -88,9 +88,9 @@ class _ExactForest(ExactEstimator):
     def _mean_values(self: Any, X: Any) -> np.ndarray:
         """Rows by outputs by classes."""
         X = self._validate_X_predict(X)
-        router = router_of(self, self.estimators_)
-        totals = add_values(router, X, np.zeros((X.shape[0], router.width)), self.n_jobs)
-        totals /= router.n_trees
+        predictor = predictor_of(self.estimators_)
+        totals = add_values(predictor, X, np.zeros((X.shape[0], predictor.width)), self.n_jobs)
+        totals /= predictor.n_trees
         return totals.reshape(len(totals), self.n_outputs_, -1)
 
 
@@ -120,7 +120,7 @@ class RandomForestClassifier(_ExactForest, stock.RandomForestClassifier):
         if is_overridden or getattr(self, "n_outputs_", None) != 1:
             return super().predict(X)
         X = self._validate_X_predict(X)
-        return self.classes_.take(vote(router_of(self, self.estimators_), X, self.n_jobs))
+        return self.classes_.take(vote(predictor_of(self.estimators_), X, self.n_jobs))
 
     def predict_proba(self, X: Any) -> Any:
         """The trees' mean class fractions; a list of them for several outputs."""

@@ -16,7 +16,7 @@ from ._estimators.inspection import check_links, sum_partial_dependence, trace_p
 from ._estimators.labels import QUICK_LABELS
 from ._estimators.validation import EXACT_CHECKS, is_float_matrix, names_of
 from ._generators import lend_generator
-from ._predictor import find_leaves, router_of
+from ._predictor import find_leaves, predictor_of
 from ._rebinding import Request, fit_tree_with
 from .convert import warn_of_misrouting
 
@@ -65,7 +65,7 @@ class _ExactTree(ExactEstimator):
         if self.splitter == "random" and getattr(self, "is_categorical_", None) is not None:
             check_links(self.tree_)
             return self.tree_.apply(X.astype(np.float32))  # its subsets are hashes
-        return find_leaves(router_of(self, [self]), X, self._n_jobs)[:, 0]
+        return find_leaves(predictor_of([self]), X, self._n_jobs)[:, 0]
 
     def decision_path(self: Any, X: Any, check_input: bool = True) -> Any:
         """A sparse matrix, rows by nodes, of the nodes that each row passes."""

@@ -4,7 +4,7 @@ import numpy as np
 
 _Rows: TypeAlias = np.ndarray | tuple[np.ndarray, np.ndarray, np.ndarray, int]
 
-class Router:
+class Predictor:
     @property
     def n_trees(self) -> int: ...
     @property

@@ -28,7 +28,7 @@ cdef tuple VALUE_TYPES = (np.dtype(np.float32), np.dtype(np.float64))
 
 @cython.final
 @cython.auto_pickle(False)
-cdef class Router:
+cdef class Predictor:
     """`trees` holds (node records, node values, exceptions) for each tree.
 
     Exceptions are None for scikit-learn's records, which hold their own sets of categories.
@@ -143,7 +143,7 @@ cdef Sparse read_sparse(const int64_t[::1] starts, indices, values, Buffer* writ
     )
 
 
-cdef int visit(Router router, X, Sink out) except -1:
+cdef int visit(Predictor predictor, X, Sink out) except -1:
     cdef Py_buffer view
     cdef Rows rows
     cdef Sparse entries
@@ -167,20 +167,20 @@ cdef int visit(Router router, X, Sink out) except -1:
             )
         if not 0 < rows.n_columns < 1 << 30:
             raise ValueError("X must have at least one column, and fewer than 2**30")
-        if router.n_categories is not None:
-            if router.n_categories.shape[0] != rows.n_columns:
+        if predictor.n_categories is not None:
+            if predictor.n_categories.shape[0] != rows.n_columns:
                 raise ValueError("X has the wrong number of columns")
-            rows.n_categories = &router.n_categories[0]
+            rows.n_categories = &predictor.n_categories[0]
         with nogil:
-            if packing_pays(router, &rows, n_rows, sparse != NULL):
-                intact = visit_packed(router, rows, sparse, is_float32, n_rows, &out, memory)
+            if packing_pays(predictor, &rows, n_rows, sparse != NULL):
+                intact = visit_packed(predictor, rows, sparse, is_float32, n_rows, &out, memory)
             else:
                 open_block(&out, 0, n_rows, memory + SUMS)
                 if sparse == NULL:
-                    intact = visit_in_place(router, rows, is_float32, 0, n_rows, &out)
+                    intact = visit_in_place(predictor, rows, is_float32, 0, n_rows, &out)
                 else:
-                    intact = visit_one_by_one(router, rows, sparse, n_rows, &out, memory)
-                close_block(&out, n_rows, router.n_trees)
+                    intact = visit_one_by_one(predictor, rows, sparse, n_rows, &out, memory)
+                close_block(&out, n_rows, predictor.n_trees)
     finally:
         PyBuffer_Release(&view)
         for i in range(<int>N_BUFFERS):
@@ -191,16 +191,16 @@ cdef int visit(Router router, X, Sink out) except -1:
 
 
 cdef bint packing_pays(
-    Router router, const Rows* rows, Py_ssize_t n_rows, bint is_sparse
+    Predictor predictor, const Rows* rows, Py_ssize_t n_rows, bint is_sparse
 ) noexcept nogil:
-    cdef const Stored* tree = <const Stored*>router.stored.data
+    cdef const Stored* tree = <const Stored*>predictor.stored.data
     cdef Py_ssize_t node = 0, depth = 0
-    if n_rows * router.n_trees >= 64 * router.n_trees + router.n_nodes // 4:
+    if n_rows * predictor.n_trees >= 64 * predictor.n_trees + predictor.n_nodes // 4:
         return True
     # Trees of sparse data are long chains, so that even a few rows take many steps.
     while is_sparse and n_rows >= 8 and is_sound(tree, node, rows):
         node, depth = larger_child(tree, node), depth + 1
-    return n_rows * router.n_trees * depth > 3 * router.n_nodes
+    return n_rows * predictor.n_trees * depth > 3 * predictor.n_nodes
 
 
 cdef int check_interrupt() except -1 with gil:
@@ -208,26 +208,26 @@ cdef int check_interrupt() except -1 with gil:
 
 
 cdef int visit_packed(
-    Router router, Rows rows, Sparse* sparse, bint is_float32, Py_ssize_t n_rows, Sink* out,
+    Predictor predictor, Rows rows, Sparse* sparse, bint is_float32, Py_ssize_t n_rows, Sink* out,
     Buffer* memory,
 ) except -1 nogil:
-    cdef const Stored* stored = <const Stored*>router.stored.data
+    cdef const Stored* stored = <const Stored*>predictor.stored.data
     cdef const char* data = rows.data
     cdef uint32_t at[LANES]
     cdef int32_t leaves[LANES]
-    cdef Py_ssize_t t, n, row, start = 0, end, work = 0, size = router.n_trees * sizeof(Packed)
-    for t in range(router.n_trees):
+    cdef Py_ssize_t t, n, row, start = 0, end, work = 0, size = predictor.n_trees * sizeof(Packed)
+    for t in range(predictor.n_trees):
         size += packed_size(stored + t, &rows)
     cdef Packed* trees = <Packed*>reserve(memory + TREES, size)
-    cdef char* free_memory = <char*>(trees + router.n_trees)
+    cdef char* free_memory = <char*>(trees + predictor.n_trees)
     # Keep in the cache whichever is smaller: all trees, or else one tree for many rows.
-    cdef Py_ssize_t block = max(1 << 13, router.n_nodes // router.n_trees)
-    if size < max(1 << 19, router.n_trees << 15):
+    cdef Py_ssize_t block = max(1 << 13, predictor.n_nodes // predictor.n_trees)
+    if size < max(1 << 19, predictor.n_trees << 15):
         block = max(16, min(<Py_ssize_t>LANES, (1 << 15) // (out.width + 1)))  # and their sums
     # A scan pays only with wide vectors, and if several cuts read each column that it copies.
     cdef bint may_scan = vector_bytes() > 16 and (
         sparse != NULL or rows.n_columns <= 32
-        or block <= LANES and rows.n_columns <= min(2 * router.n_trees, 256)
+        or block <= LANES and rows.n_columns <= min(2 * predictor.n_trees, 256)
     )
     cdef Py_ssize_t n_strips = rows.n_columns if may_scan and sparse == NULL else 0
     cdef Strip* strips = <Strip*>reserve(memory + STRIPS, n_strips * sizeof(Strip))
@@ -235,7 +235,7 @@ cdef int visit_packed(
         strips[t].first_row = -1
     if sparse != NULL:
         rows.slots = <uint32_t*>zeros(memory + SLOTS, rows.n_columns, sizeof(uint32_t))
-    for t in range(router.n_trees):
+    for t in range(predictor.n_trees):
         if not pack(stored + t, &rows, may_scan, free_memory, memory + PLACES, trees + t):
             return 0
         free_memory += packed_size(stored + t, &rows)
@@ -251,7 +251,7 @@ cdef int visit_packed(
         open_block(out, start, end, memory + SUMS)
         if sparse != NULL:
             scatter_rows(sparse, start, end, &whole)
-        for t in range(router.n_trees):
+        for t in range(predictor.n_trees):
             row = start
             while row < end:
                 n = min(LANES, end - row)
@@ -267,37 +267,37 @@ cdef int visit_packed(
                 check_interrupt()
         if sparse != NULL:
             clear_rows(sparse, &whole)
-        close_block(out, end, router.n_trees)
+        close_block(out, end, predictor.n_trees)
         start = end
     return 1
 
 
 cdef int visit_one_by_one(
-    Router router, Rows rows, Sparse* sparse, Py_ssize_t n_rows, const Sink* out, Buffer* memory
+    Predictor predictor, Rows rows, Sparse* sparse, Py_ssize_t n_rows, const Sink* out, Buffer* memory
 ) except -1 nogil:
     """For too few sparse rows to pay for finding the columns that the trees use."""
     cdef Py_ssize_t row
     rows.data = <char*>zeros(memory + BLOCK, rows.n_columns, sizeof(double))
     for row in range(n_rows):
         scatter_rows(sparse, row, row + 1, &rows)
-        if not visit_in_place(router, rows, False, row, 1, out):
+        if not visit_in_place(predictor, rows, False, row, 1, out):
             return 0
         clear_rows(sparse, &rows)
     return 1
 
 
 cdef int visit_in_place(
-    Router router, Rows rows, bint is_float32, Py_ssize_t first_row, Py_ssize_t n_rows,
+    Predictor predictor, Rows rows, bint is_float32, Py_ssize_t first_row, Py_ssize_t n_rows,
     const Sink* out,
 ) except -1 nogil:
     """Lanes are rows times trees, so that even one row has many walks in flight."""
-    cdef const Stored* stored = <const Stored*>router.stored.data
+    cdef const Stored* stored = <const Stored*>predictor.stored.data
     cdef const Stored* trees[LANES]
     cdef const char* row_data[LANES]
     cdef int32_t leaves[LANES]
     cdef Py_ssize_t i, t, n, n_together, start, first = 0
-    while first < router.n_trees:
-        n_together = min(router.n_trees - first, max(LANES // n_rows, 1))
+    while first < predictor.n_trees:
+        n_together = min(predictor.n_trees - first, max(LANES // n_rows, 1))
         start = 0
         while start < n_rows:
             n = min(LANES, n_rows - start)
