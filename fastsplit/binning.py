@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ._input.arrays import as_list, label_column, read_numbers, read_table
+from ._input.arrays import as_list, label_column, read_table
 from ._input.options import check_integer
 from ._input.targets import read_weights
+from ._input.values import read_numbers
 from .growing import grow_tree
 
 

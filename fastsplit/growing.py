@@ -8,8 +8,9 @@ from ._engine.groups import Groups, check_tolerance
 from ._engine.grower import Grown, TreeGrower
 from ._engine.ranking import ranked_table
 from ._engine.threads import Team, count_threads, in_team
-from ._input.arrays import as_list, read_numbers, read_table
+from ._input.arrays import as_list, read_table
 from ._input.categories import check_orderable
+from ._input.floats import rounded_up
 from ._input.options import (
     NO_LIMIT,
     TIE_RULES,
@@ -22,8 +23,9 @@ from ._input.options import (
     draw_seed,
     read_monotonic,
 )
-from ._input.schema import Schema, learn_schema, rounded_up
+from ._input.schema import Schema, learn_schema
 from ._input.targets import Targets, read_targets
+from ._input.values import read_numbers
 from ._kernel.grow.thresholds import fill_midpoints
 from .tree import Tree
 

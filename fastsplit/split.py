@@ -10,8 +10,9 @@ import numpy as np
 from ._engine.search import Problem
 from ._engine.threads import Team, count_threads, in_team
 from ._engine.thresholds import at_most, midpoint
-from ._input.arrays import as_list, frame_columns, is_frame, read_column, read_numbers, read_table
-from ._input.categories import codes_in, plain
+from ._input.arrays import as_list, frame_columns, is_frame, read_column, read_table
+from ._input.categories import CategoryCodes, plain
+from ._input.values import read_numbers
 from ._model.text import category_set, feature_label, number
 
 
@@ -44,7 +45,7 @@ class Split(NamedTuple):
         column = self._pick_column(x)
         if self.categories_left is not None:
             listed = self.categories_right if self.missing_go_to_left else self.categories_left
-            codes = codes_in("x", column, np.fromiter(listed or (), object))
+            codes = CategoryCodes(np.fromiter(listed or (), object)).find("x", column, False)
             return (codes == codes) != self.missing_go_to_left
         values = read_numbers("x", column)
         missing = values != values

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._input.arrays import factorize, read_numbers
 from .._input.options import check_number
+from .._input.values import factorize, read_numbers
 
 
 def check_tolerance(tolerance: Any) -> Any:

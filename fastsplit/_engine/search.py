@@ -4,18 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from .._input.arrays import (
-    Columns,
-    as_list,
-    factorize,
-    label_column,
-    rankable,
-    read_numbers,
-    read_table,
-)
+from .._input.arrays import Columns, as_list, label_column, read_table
 from .._input.categories import check_orderable, find_categorical
 from .._input.options import AUTOMATIC, FEEDS, split_options
 from .._input.targets import ABSOLUTE_ERROR, read_targets
+from .._input.values import factorize, rankable, read_numbers
 from .._kernel.grow.root import MOST_BOUNDED_CLASSES, RootSearch
 from .._kernel.ranking.table import Table
 from .groups import Groups, check_tolerance

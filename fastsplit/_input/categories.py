@@ -2,14 +2,16 @@
 
 import math
 from datetime import date, timedelta
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from .._kernel.predict.codes import recode
-from .arrays import EXACT_INTEGERS, Names, factorize, is_frame, read_numbers
+from .arrays import Names, holds_huge_floats, is_frame, is_numeric
 from .targets import ABSOLUTE_ERROR, Targets
+from .values import factorize, read_numbers
 
 _TIMES = (date, timedelta, np.datetime64, np.timedelta64)
 
@@ -33,8 +35,13 @@ def find_categorical(option: Any, data: Any, names: Names, columns: list[np.ndar
     return sorted({_find_column(entry, names, n_columns) for entry in entries})
 
 
+def is_category_dtype(dtype: Any) -> bool:
+    """pandas, polars and Arrow share no base class for these, so they are known by name."""
+    return str(dtype).lower().startswith(("categor", "enum", "dictionary"))
+
+
 def _holds_categories(dtype: Any, column: np.ndarray) -> bool:
-    if str(dtype).lower().startswith(("categor", "enum", "dictionary", "str", "large_string")):
+    if is_category_dtype(dtype) or str(dtype).lower().startswith(("str", "large_string")):
         return True
     return column.dtype.kind in "UST" or column.dtype == object and any(map(_is_text, column))
 
@@ -62,49 +69,50 @@ def check_orderable(targets: Targets) -> None:
         raise ValueError("categorical_features cannot be used with more than two classes in y")
 
 
-def codes_in(
-    label: str, column: np.ndarray, categories: np.ndarray, are_all: bool = False
-) -> np.ndarray:
-    """Each row's index among known categories, as a float; NaN if missing or unseen.
+class CategoryCodes:
+    """Finds values among a column's known categories. Build it once, and use it for many calls."""
 
-    If those `are_all` that were seen, text in place of numbers or the reverse is refused.
-    """
-    if (floats := float_categories(categories)) is not None and is_numeric(column.dtype):
-        codes = column.astype(np.float64)
-        recode(codes, floats)
+    def __init__(self, categories: np.ndarray) -> None:
+        self._categories = categories
+        self._floats = None
+        if is_numeric(categories.dtype):
+            floats = categories.astype(np.float64)
+            # Another number could be rounded to a huge category, so those are looked up by hash.
+            self._floats = None if holds_huge_floats(floats) else floats
+
+    @cached_property
+    def _codes(self) -> dict[Any, int]:
+        return {_key(category): code for code, category in enumerate(plain(self._categories))}
+
+    @cached_property
+    def _are_text(self) -> set[bool]:
+        return {_is_text(category) for category in self._categories if category is not None}
+
+    def find(self, label: str, column: np.ndarray, check_type: bool = True) -> np.ndarray:
+        """Each row's index among the categories, as a float. A missing or unseen value gives NaN.
+
+        `check_type` refuses text where all categories are numbers, and the reverse.
+        """
+        if self._floats is not None and is_numeric(column.dtype):
+            codes = column.astype(np.float64)
+            recode(codes, self._floats)
+            return codes
+        distinct, places = factorize(label, column)
+        are_text = set(map(_is_text, distinct))
+        if check_type and len(are_text) == len(self._are_text) == 1 and are_text != self._are_text:
+            raise TypeError(
+                f"{label} holds {plain(distinct)[0]!r}, but its categories were like"
+                f" {plain(self._categories)[0]!r}"
+            )
+        found = [self._codes.get(_key(value), math.nan) for value in plain(distinct)]
+        codes = np.array([*found, math.nan])[np.fmin(places, len(found)).astype(np.intp)]
+        if None in self._codes:  # Estimators that fastsplit 0.1 stored may have this category.
+            codes[[value is None for value in column]] = self._codes[None]
         return codes
-    distinct, codes = factorize(label, column)
-    texts = [set(map(_is_text, values)) for values in (distinct, categories)]
-    if are_all and texts in ([{True}, {False}], [{False}, {True}]):
-        raise TypeError(
-            f"{label} holds {plain(distinct)[0]!r}, but its categories were like"
-            f" {plain(categories)[0]!r}"
-        )
-    return look_up(distinct, np.nan_to_num(codes, nan=-1).astype(np.intp), categories)
-
-
-def look_up(distinct: np.ndarray, places: np.ndarray, categories: np.ndarray) -> np.ndarray:
-    """The codes of `distinct[places]`; NaN for an unseen value, and for place -1."""
-    known = {_key(category): code for code, category in enumerate(plain(categories))}
-    found = [known.get(_key(value), math.nan) for value in plain(distinct)]
-    return np.array([*found, math.nan])[places]
-
-
-def float_categories(categories: np.ndarray) -> np.ndarray | None:
-    """Ascending categories as floats, less NaN, unless a number could be rounded to one of them."""
-    if not is_numeric(categories.dtype):
-        return None
-    floats = categories[categories == categories].astype(np.float64)
-    return None if len(floats) and max(-floats[0], floats[-1]) >= EXACT_INTEGERS else floats
-
-
-def is_numeric(dtype: Any) -> bool:
-    """One of NumPy's own, long doubles aside."""
-    return isinstance(dtype, np.dtype) and dtype.kind in "biuf" and dtype.itemsize <= 8
 
 
 def _key(category: Any) -> Any:
-    """The same for a time whichever library and unit it came in."""
+    """A dictionary key that is the same for a time in any library's type and in any unit."""
     if not isinstance(category, _TIMES):
         return category
     time = read_numbers("a category", np.fromiter([category], object))[0]
@@ -114,5 +122,5 @@ def _key(category: Any) -> Any:
 
 
 def plain(values: np.ndarray) -> list[Any]:
-    """Python's own scalars, but for times, whose unit they would lose."""
+    """The values as Python scalars. Times stay NumPy scalars, which keep their unit."""
     return list(values) if values.dtype.kind in "mM" else values.tolist()

@@ -6,17 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._kernel.ranking.table import Table
-from .arrays import (
-    EXACT_INTEGERS,
-    as_list,
-    factorize,
-    rankable,
-    read_array,
-    read_floats,
-    read_numbers,
-    read_table,
-)
+from .arrays import EXACT_INTEGERS, as_list, read_array, read_table
 from .options import choose
+from .values import factorize, rankable, read_floats, read_numbers
 
 GINI, ENTROPY, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(5)
 CRITERIA = {
@@ -54,6 +46,11 @@ class Targets(NamedTuple):
     def classes(self) -> list[np.ndarray]:
         assert self.columns is not None and self.labels is not None
         return [column[self.labels.rows_by_rank(k)] for k, column in enumerate(self.columns)]
+
+    def codes(self) -> np.ndarray:
+        """Rows by outputs: the index of each label among `classes()`."""
+        assert self.labels is not None
+        return np.array([self.labels.ranks(k) for k in range(self.n_outputs)], np.intp).T
 
     def has_one_mean(self) -> bool:
         """Whether a side is summed up by one number: one output, and at most two classes."""

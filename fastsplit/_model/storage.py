@@ -39,6 +39,12 @@ def pack(
         "value": values,
         "category_exceptions": exceptions,
         "classes": classes,
+        **pack_schema(schema),
+    }
+
+
+def pack_schema(schema: Schema) -> dict[str, Any]:
+    return {
         "n_features": schema.n_features,
         "feature_names": schema.names,
         "categories": list(schema.categories.items()),
@@ -78,7 +84,7 @@ def _unpack(state: dict[str, Any]) -> Parts:
         array = _array(state, name, RECORD[field], 1)
         _require(len(array) == len(nodes) and (array == array).all(), name)
         nodes[field] = array
-    schema = _unpack_schema(state)
+    schema = unpack_schema(state)
     depth = _check_links(nodes, schema.n_features)
 
     classes = state["classes"]
@@ -100,7 +106,7 @@ def _unpack(state: dict[str, Any]) -> Parts:
     return nodes, values, exceptions, schema, classes, depth
 
 
-def _unpack_schema(state: dict[str, Any]) -> Schema:
+def unpack_schema(state: dict[str, Any]) -> Schema:
     n_features, names = state["n_features"], state["feature_names"]
     _require(type(n_features) is int and 0 < n_features < 2**31, "n_features")
     _require(names is None or isinstance(names, list) and len(names) == n_features, "feature_names")

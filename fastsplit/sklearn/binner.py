@@ -3,14 +3,21 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._input.options import read_monotonic
 from .._input.targets import RegressionTargetError, read_targets
 from ..binning import bin_edges
-from ._estimators.validation import as_plain_matrix, validate_data
+from ._estimators.validation import check_fit_input, check_predict_input
 from ._estimators.versioning import Versioned
+
+
+def _refuse_sparse(X: Any) -> Any:
+    if issparse(X):
+        raise TypeError("TreeBinner does not take sparse X: pass X.toarray()")
+    return X
 
 
 def _count_edges_below(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -54,7 +61,7 @@ class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimato
         self.monotonic_cst = monotonic_cst
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TreeBinner":
-        X, y = validate_data(self, X, y, dtype=np.float32, multi_output=True)
+        X, y = check_fit_input(self, _refuse_sparse(X), y)
         if sample_weight is not None:
             sample_weight = np.asarray(sample_weight)
         options = self.get_params() | {"sample_weight": sample_weight}
@@ -63,9 +70,9 @@ class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimato
         except RegressionTargetError:
             options["criterion"] = "squared_error"
         else:
-            if targets.labels is not None and targets.values is None:
+            if targets.values is None:
                 # Text labels are slow to encode, so do it once for all columns.
-                y = np.column_stack([targets.labels.ranks(k) for k in range(targets.n_outputs)])
+                y = targets.codes()
                 options["criterion"] = self.criterion or "gini"
         directions = options.pop("monotonic_cst")
         directions = (
@@ -79,10 +86,9 @@ class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimato
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        matrix = as_plain_matrix(self, X)
-        if matrix is None or not hasattr(self, "bin_edges_"):
+        if not hasattr(self, "bin_edges_"):
             check_is_fitted(self, "bin_edges_")
-            matrix = validate_data(self, X, dtype=np.float32, reset=False)
+        matrix = check_predict_input(self, _refuse_sparse(X))
         codes = np.empty(matrix.shape, np.intp, order="F")
         for j, edges in enumerate(self.bin_edges_):
             codes[:, j] = _count_edges_below(np.ascontiguousarray(matrix[:, j], float), edges)

@@ -139,6 +139,6 @@ def _as_stock(value: Any) -> Any:
     stock = object.__new__(namesake)
     added = set(value._get_param_names()) - set(namesake._get_param_names())
     for name, attribute in vars(value).items():
-        if name not in added and name != "_float64_cuts":
+        if name not in added and name not in ("_float64_cuts", "_schema"):
             setattr(stock, name, _as_stock(attribute))
     return stock

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from ..._engine.threads import count_threads
 from .._builder import unsupported_weights
 from .._compat import check_sample_weight, validate_parameter_constraints
-from .validation import as_plain_matrix, is_float_matrix, validate_data, with_exact_numbers
+from .validation import check_predict_input, with_exact_numbers
 from .versioning import Versioned
 
 
@@ -85,21 +83,9 @@ class ExactEstimator(Versioned):
         return 1 if self.n_jobs is None else self.n_jobs
 
     def _validate_X_predict(self: Any, X: Any, check_input: bool = True) -> Any:
-        matrix = as_plain_matrix(self, X)
-        if matrix is not None:
-            return matrix
-        check_is_fitted(self)
         if not check_input and getattr(X, "shape", None) == (0, self.n_features_in_):
             return np.empty(X.shape)  # a forest's tree may have no out-of-bag row
-        if issparse(X) and getattr(self, "is_categorical_", None) is not None:
-            raise NotImplementedError("Categorical features not supported with sparse inputs")
-        if getattr(self, "_preprocessor", None) is not None:
-            if check_input:
-                validate_data(self, X, reset=False, skip_check_array=True)
-            return self._preprocess_X(X, reset=False)
-        if not check_input and is_float_matrix(X) and X.shape[1] == self.n_features_in_:
-            return X
-        return validate_data(self, X, dtype=np.float32, accept_sparse="csr", reset=False)
+        return check_predict_input(self, X)
 
     def _preprocess_X(self: Any, X: Any, *, reset: bool) -> np.ndarray:
         with np.errstate(over="ignore"):

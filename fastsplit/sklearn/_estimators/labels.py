@@ -1,4 +1,4 @@
-"""Encode class labels by counting or hashing: scikit-learn sorts them, several times a fit."""
+"""Class labels as codes, with scikit-learn's checks."""
 
 from types import SimpleNamespace
 from typing import Any
@@ -7,48 +7,31 @@ import numpy as np
 from sklearn.utils import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from ..._input.arrays import EXACT_INTEGERS
-
-_WIDEST_RANGE = 2**12
+from ..._input.targets import GINI, class_targets
 
 
-def _plain_classes(labels: np.ndarray) -> np.ndarray | None:
-    """The sorted classes, if the labels are all text or are whole numbers that lie close."""
-    if labels.dtype.kind in "OU":
-        try:
-            classes = set(labels.tolist())
-        except TypeError:
-            return None
-        is_text = all(isinstance(each, str) for each in classes)
-        return np.array(sorted(classes), labels.dtype) if is_text else None
-    if labels.dtype.kind not in "biuf" or not len(labels):
-        return None
-    low, high = labels.min().item(), labels.max().item()
-    if not -EXACT_INTEGERS < low <= high < min(low + _WIDEST_RANGE, EXACT_INTEGERS):
-        return None
-    whole = labels.astype(np.int64, copy=False)
-    if labels.dtype.kind == "f" and (whole != labels).any():
-        return None
-    if high - low <= 1:
-        return np.array(sorted({low, high}), labels.dtype)
-    return (np.bincount(whole - int(low)).nonzero()[0] + int(low)).astype(labels.dtype)
+def encode_labels(y: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+    """For rows by outputs, each output's sorted classes and each label's index among them."""
+    targets = class_targets(GINI, list(y.T))
+    classes = targets.classes()
+    # scikit-learn's check sorts the labels again, so it runs only where it could object.
+    if len(classes) > 1 or 2 * len(classes[0]) > len(y) or not _are_plain(classes[0]):
+        check_classification_targets(y)
+    return classes, targets.codes()
 
 
+def _are_plain(classes: np.ndarray) -> bool:
+    if classes.dtype.kind == "O":
+        return all(isinstance(label, str) for label in classes)
+    if classes.dtype.kind == "f":
+        return bool(((classes % 1 == 0) & (np.abs(classes) < 2.0**63)).all())
+    return classes.dtype.kind in "biuU"
+
+
+# Everything below serves only the `fit` methods that `rebind` clones, and goes when they do.
 def encode(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """What `np.unique(labels, return_inverse=True)` gives. The codes may be `labels` itself."""
-    classes = _plain_classes(labels)
-    if classes is None:
-        return np.unique(labels, return_inverse=True)
-    if labels.dtype.kind in "OU":
-        code_of = {label: code for code, label in enumerate(classes.tolist())}
-        return classes, np.fromiter(map(code_of.__getitem__, labels.tolist()), np.intp, len(labels))
-    low = int(classes[0])
-    if int(classes[-1]) - low < len(classes):  # no gaps
-        codes = labels.astype(np.intp, copy=False)
-        return classes, codes - low if low else codes
-    codes = np.zeros(int(classes[-1]) - low + 1, np.intp)
-    codes[classes.astype(np.int64) - low] = np.arange(len(classes))
-    return classes, codes.take(labels.astype(np.int64, copy=False) - low)
+    targets = class_targets(GINI, [labels])
+    return targets.classes()[0], targets.codes()[:, 0]
 
 
 def balance(codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -59,10 +42,7 @@ def balance(codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
 
 
 def _check_labels(y: np.ndarray) -> None:
-    """scikit-learn has nothing to say about one column of plain labels that repeat."""
-    classes = _plain_classes(y.ravel()) if y.size == len(y) else None
-    if classes is None or 2 * len(classes) > len(y):
-        check_classification_targets(y)
+    encode_labels(y.reshape(len(y), -1))
 
 
 def _weigh_rows(class_weight: Any, y: np.ndarray) -> np.ndarray:

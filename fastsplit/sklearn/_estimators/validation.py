@@ -1,88 +1,149 @@
-"""scikit-learn's input checks, without its cast to float32."""
+"""The estimators' input: read as the functions read it, with scikit-learn's errors and attributes.
+
+A fitted estimator keeps the `Schema` of its training data in `_schema`.
+"""
 
 import copy
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.utils import validation
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ..._input.arrays import (
     EXACT_INTEGERS,
     as_list,
+    check_size,
     is_frame,
     label_column,
-    read_numbers,
+    read_array,
     read_table,
 )
-from ..._input.categories import is_numeric
-from ..._input.schema import distinct_floats, rounded_up
-from .._compat import take_columns
-from .encoding import encode_frame, encode_matrix
-
-_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
-
-
-def is_float_matrix(X: Any) -> bool:
-    return type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size > 0
+from ..._input.categories import is_category_dtype
+from ..._input.floats import distinct_floats, is_float_array, rounded_up
+from ..._input.schema import Schema, learn_schema
+from ..._input.values import read_numbers
+from .._compat import BaseDecisionTree, take_columns
 
 
-def _is_plain_target(y: Any, n_rows: int) -> bool:
-    if type(y) is not np.ndarray or y.shape != (n_rows,):
-        return False
-    return y.dtype.kind in "biuU" or y.dtype.kind == "f" and bool(np.isfinite(y).all())
+def check_fit_input(estimator: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+    """X as a float matrix or in canonical CSC form, with categories as codes, and y as an array.
+
+    It sets the estimator's attributes that describe X.
+    """
+    X = _check_shape(estimator, X)
+    if type(X) is np.ndarray and y is not None:  # `validate_data` takes longer than a small fit.
+        vars(estimator).pop("feature_names_in_", None)
+    else:
+        validate_data(estimator, X, y, skip_check_array=True)
+    categorical = _categorical_features(estimator, X)
+    if issparse(X):
+        _refuse_sparse_categories(categorical)
+        schema, X = Schema(X.shape[1]), read_sparse(X, training=True)
+    else:
+        schema, table = learn_schema(X, categorical, _read_numbers)
+        X = np.array(table).T if isinstance(table, list) else table
+    estimator.n_features_in_, estimator._schema = schema.n_features, schema
+    if hasattr(estimator, "categorical_features"):
+        _describe_categories(estimator, schema)
+    return X, _check_targets(estimator, y, X.shape[0])
 
 
-def _exact_options(options: dict[str, Any]) -> dict[str, Any]:
-    if options.get("dtype") is not np.float32:
-        return options
-    return options | {"dtype": list(_FLOATS), "ensure_all_finite": False, "order": None}
-
-
-def validate_data(estimator: Any, X: Any, y: Any = "no_validation", **options: Any) -> Any:
-    if options.get("skip_check_array"):
-        return validation.validate_data(estimator, X, y, **options)
-    training = not (isinstance(y, str) and y == "no_validation")
-    is_sparse_query = not training and issparse(X) and options.get("accept_sparse")
-    if is_sparse_query and _is_plain_csr(estimator, X):
-        return X  # the router checks indices as it reads them
-    given = X = read_sparse(X, training) if issparse(X) else _widen(X)
-    if is_float_matrix(X) and _is_plain_target(y, len(X)):
-        # The full checks take longer than a small fit. With reset=False, names are checked already.
-        if options.get("reset", True):
-            vars(estimator).pop("feature_names_in_", None)
-            estimator.n_features_in_ = X.shape[1]
-        return X, y
-    if is_sparse_query and _is_plain_csr(estimator, X):
-        return X
-    if "validate_separately" in options:
-        options["validate_separately"] = tuple(map(_exact_options, options["validate_separately"]))
-    checked = validation.validate_data(estimator, X, y, **_exact_options(options))
-    if training:
-        return _undo_rounding(given, checked[0], training), checked[1]
-    return _undo_rounding(given, checked, training)
-
-
-def _is_plain_csr(estimator: Any, X: Any) -> bool:
-    if X.format != "csr" or len(X.indptr) != X.shape[0] + 1:
-        return False
+def check_predict_input(estimator: Any, X: Any) -> Any:
+    """X as a float matrix or in CSR form, converted as the training data was."""
     fitted = vars(estimator)
-    has_width = X.shape[1:] == (fitted.get("n_features_in_"),)
-    return has_width and X.shape[0] > 0 and X.dtype in _FLOATS and "feature_names_in_" not in fitted
+    X = _check_shape(estimator, X)
+    names = fitted.get("feature_names_in_")
+    if names is None:
+        is_as_trained = type(X) is np.ndarray or issparse(X)
+    else:
+        is_as_trained = is_frame(X) and list(X.columns) == names.tolist()
+    # scikit-learn's checks take longer than predicting a row, so only doubtful input gets them.
+    if not is_as_trained or X.shape[1] != fitted.get("n_features_in_"):
+        check_is_fitted(estimator)
+        validate_data(estimator, X, reset=False, skip_check_array=True)
+    if issparse(X):
+        _refuse_sparse_categories(fitted.get("is_categorical_"))
+        is_plain = X.format == "csr" and len(X.indptr) == X.shape[0] + 1 and is_float_array(X.data)
+        return X if is_plain else read_sparse(X, training=False)  # The predictor checks indices.
+    table = X if type(X) is np.ndarray else read_table("X", X, as_floats=True)[0]
+    if "_schema" in fitted:
+        return fitted["_schema"].convert(table, _read_numbers)
+    # An ensemble's members, and what fastsplit 0.1 stored, count times in the unit they come in.
+    schema = Schema(estimator.n_features_in_, categories=_categories_of_encoder(estimator))
+    return schema.convert(table, lambda label, column: rounded_up(_read_numbers(label, column)))
 
 
-def check_array(array: Any, **options: Any) -> Any:
-    return validation.check_array(array, **_exact_options(options))
-
-
-EXACT_CHECKS = {"validate_data": validate_data, "check_array": check_array}
-
-
-def _widen(X: Any) -> Any:
-    """Small integers fit float32, which takes half the memory."""
-    if type(X) is np.ndarray and np.can_cast(X.dtype, np.float32):
-        return X.astype(np.float32, copy=False)
+def _check_shape(estimator: Any, X: Any) -> Any:
+    """A table with rows and columns. Anything else gets scikit-learn's error."""
+    if not hasattr(X, "shape"):
+        X = read_array("X", X) if isinstance(X, list | tuple) and X else np.asarray(X)
+    if len(X.shape) != 2 or 0 in X.shape:
+        check_array(X, accept_sparse=True, dtype=None, ensure_all_finite=False, estimator=estimator)
+    check_size("X", X.shape[0])
     return X
+
+
+def _read_numbers(label: str, column: np.ndarray) -> np.ndarray:
+    """Like scikit-learn, also take numbers written as text, and raise its kind of error."""
+    try:
+        return read_numbers(label, column)
+    except TypeError:
+        pass
+    try:
+        return check_array(column, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{label} must hold real numbers or times: {error}") from None
+
+
+def _check_targets(estimator: Any, y: Any, n_rows: int) -> np.ndarray:
+    is_plain = type(y) is np.ndarray and y.shape == (n_rows,)
+    if not (is_plain and (y.dtype.kind in "biuU" or y.dtype.kind == "f" and np.isfinite(y).all())):
+        y = check_array(y, dtype=None, ensure_2d=False, input_name="y", estimator=estimator)
+    if len(y) != n_rows:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}")
+    return y
+
+
+def _categorical_features(estimator: Any, X: Any) -> Any:
+    """To scikit-learn, "from_dtype" means the columns of a category type, and not those of text."""
+    option = getattr(estimator, "categorical_features", None)
+    if isinstance(option, str):
+        option = [is_category_dtype(dtype) for dtype in X.dtypes] if is_frame(X) else []
+    if option is None or all(isinstance(entry, bool | np.bool_) and not entry for entry in option):
+        return None
+    if getattr(estimator, "warm_start", False) and getattr(estimator, "estimators_", None):
+        raise ValueError("warm_start is not supported with categorical features")
+    return option
+
+
+def _refuse_sparse_categories(categorical: Any) -> None:
+    if categorical is not None:
+        raise NotImplementedError("Categorical features not supported with sparse inputs")
+
+
+def _describe_categories(estimator: Any, schema: Schema) -> None:
+    """Set the attributes in which scikit-learn's own trees and forests keep their categories."""
+    estimator.is_categorical_ = estimator._categorical_counts = None
+    estimator._preprocessor = estimator._categorical_encoder = None
+    if not schema.categories:
+        return
+    estimator.is_categorical_ = mask = np.isin(range(schema.n_features), list(schema.categories))
+    # One made-up row is enough to set up the encoder, which then gets the real categories.
+    BaseDecisionTree._preprocess_X(estimator, np.zeros((1, schema.n_features)), reset=True)
+    estimator._categorical_encoder.categories_ = list(schema.categories.values())
+    estimator._categorical_counts[mask] = list(map(len, schema.categories.values()))
+    if (names := names_of(estimator)) is not None:
+        estimator._categorical_encoder.feature_names_in_ = names[mask]
+
+
+def _categories_of_encoder(estimator: Any) -> dict[int, np.ndarray]:
+    if (encoder := getattr(estimator, "_categorical_encoder", None)) is None:
+        return {}
+    features = np.flatnonzero(estimator.is_categorical_).tolist()
+    return {
+        j: known[known == known] for j, known in zip(features, encoder.categories_, strict=True)
+    }
 
 
 def read_sparse(X: Any, training: bool) -> Any:
@@ -105,6 +166,64 @@ def read_sparse(X: Any, training: bool) -> Any:
             for j in np.unique(np.searchsorted(X.indptr, huge, "right") - 1):
                 distinct_floats(f"X column {j}", X.data[X.indptr[j] : X.indptr[j + 1]])
         X.data = floats
+    return X
+
+
+def name_column(names: np.ndarray | None, feature: int) -> str:
+    return f"column {feature if names is None else repr(names[feature])}"
+
+
+def names_of(estimator: Any) -> np.ndarray | None:
+    return getattr(estimator, "feature_names_in_", None)
+
+
+# Everything below serves only the `fit` methods that `rebind` clones, and goes when they do.
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def is_float_matrix(X: Any) -> bool:
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size > 0
+
+
+def _is_plain_target(y: Any, n_rows: int) -> bool:
+    if type(y) is not np.ndarray or y.shape != (n_rows,):
+        return False
+    return y.dtype.kind in "biuU" or y.dtype.kind == "f" and bool(np.isfinite(y).all())
+
+
+def _exact_options(options: dict[str, Any]) -> dict[str, Any]:
+    if options.get("dtype") is not np.float32:
+        return options
+    return options | {"dtype": list(_FLOATS), "ensure_all_finite": False, "order": None}
+
+
+def _validate_data(estimator: Any, X: Any, y: Any = "no_validation", **options: Any) -> Any:
+    if options.get("skip_check_array"):
+        return validate_data(estimator, X, y, **options)
+    training = not (isinstance(y, str) and y == "no_validation")
+    given = X = read_sparse(X, training) if issparse(X) else _widen(X)
+    if is_float_matrix(X) and _is_plain_target(y, len(X)):
+        # The full checks take longer than a small fit. With reset=False, names are checked already.
+        if options.get("reset", True):
+            vars(estimator).pop("feature_names_in_", None)
+            estimator.n_features_in_ = X.shape[1]
+        return X, y
+    if "validate_separately" in options:
+        options["validate_separately"] = tuple(map(_exact_options, options["validate_separately"]))
+    checked = validate_data(estimator, X, y, **_exact_options(options))
+    if training:
+        return _undo_rounding(given, checked[0], training), checked[1]
+    return _undo_rounding(given, checked, training)
+
+
+def _check_array(array: Any, **options: Any) -> Any:
+    return check_array(array, **_exact_options(options))
+
+
+def _widen(X: Any) -> Any:
+    """Small integers fit float32, which takes half the memory."""
+    if type(X) is np.ndarray and np.can_cast(X.dtype, np.float32):
+        return X.astype(np.float32, copy=False)
     return X
 
 
@@ -137,35 +256,9 @@ def with_exact_numbers(
     if not is_categorical.all():
         table = X if hasattr(X, "shape") else np.asarray(X, object)
         numeric = take_columns(table, ~is_categorical, axis=1)
-        floats = check_array(numeric, dtype=np.float32)
+        floats = _check_array(numeric, dtype=np.float32)
         exact[:, ~is_categorical] = _undo_rounding(numeric, floats, training)
     return exact
 
 
-def as_plain_matrix(estimator: Any, X: Any) -> np.ndarray | None:
-    """X as a float matrix if it plainly needs no other check: those take longer than one row."""
-    fitted = vars(estimator)
-    has_encoder = fitted.get("_preprocessor") is not None and estimator.is_categorical_ is not None
-    if (names := fitted.get("feature_names_in_")) is not None:
-        if not hasattr(X, "iloc") or X.ndim != 2 or X.columns.tolist() != names.tolist():
-            return None
-        if has_encoder:
-            return encode_frame(estimator, X) if len(X) else None
-        dtypes = set(X.dtypes.values)
-        if not len(X) or not all(map(is_numeric, dtypes)):
-            return None
-        if all(np.can_cast(dtype, np.float32) for dtype in dtypes):
-            X = X.to_numpy(np.float32)
-        else:
-            X = _undo_rounding(X, X.to_numpy(np.float64), training=False)
-    if not is_float_matrix(X) or X.shape[1] != fitted.get("n_features_in_"):
-        return None
-    return encode_matrix(estimator, X) if has_encoder else X
-
-
-def name_column(names: np.ndarray | None, feature: int) -> str:
-    return f"column {feature if names is None else repr(names[feature])}"
-
-
-def names_of(estimator: Any) -> np.ndarray | None:
-    return getattr(estimator, "feature_names_in_", None)
+EXACT_CHECKS = {"validate_data": _validate_data, "check_array": _check_array}

@@ -6,6 +6,8 @@ from typing import Any
 import sklearn
 from sklearn.exceptions import InconsistentVersionWarning
 
+from ..._model.storage import pack_schema, unpack_schema
+
 FORMAT_VERSION = 1
 
 
@@ -14,6 +16,8 @@ class Versioned:
 
     def __getstate__(self) -> dict[str, Any]:
         stamps = {"_fastsplit_version": FORMAT_VERSION, "_sklearn_version": sklearn.__version__}
+        if "_schema" in vars(self):  # It is stored as plain data, so that its class may change.
+            return vars(self) | stamps | {"_schema": pack_schema(vars(self)["_schema"])}
         return vars(self) | stamps
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -30,4 +34,6 @@ class Versioned:
                 original_sklearn_version=original,
             )
             warnings.warn(warning, stacklevel=2)
+        if "_schema" in state:
+            state["_schema"] = unpack_schema(state["_schema"])
         vars(self).update(state)
