@@ -114,11 +114,11 @@ def test_numeric_categories_get_the_encoders_codes(kind, container, dtype, categ
     model = make(kind, categorical_features=[1]).fit(container(X), y)
     X[:, 1] = rng.choice([*categories, -0.0, -0.5, 1.5, 4, 1e30, np.nan], len(X))
     rows = container(X.astype(dtype))
-    assert_array_equal(model._validate_X_predict(rows), model._preprocess_X(rows, reset=False))
+    codes = model._preprocessor.transform(rows)[:, 0]
+    assert_array_equal(model._validate_X_predict(rows)[:, 1], codes)
     assert_array_equal(rows, X.astype(dtype))
-    X[0, 1] = np.inf
-    with pytest.raises(ValueError, match="infinity"):
-        model.predict(container(X))
+    X[0, 1] = np.inf  # It is one more unseen category.
+    assert np.isnan(model._validate_X_predict(container(X))[0, 1])
 
 
 @needs_categories
@@ -134,16 +134,18 @@ def test_labels_in_frames_get_the_encoders_codes(kind, trained_as, given_as, see
         column = pd.Series(labels * (300 // len(labels)), dtype=dtype)
         return pd.DataFrame({"id": 2**60 + 999 * np.arange(300), "label": column})
 
-    model = make(kind, categorical_features=["label"]).fit(frame(seen, trained_as), table(kind)[1])
+    training = frame(seen, trained_as)
+    model = make(kind, categorical_features=["label"]).fit(training, table(kind)[1])
     for labels in (seen, [*seen, unseen, np.nan], [np.nan]):
         rows = frame(labels, given_as)
-        try:
-            expected = model._preprocess_X(rows, reset=False)
-        except TypeError:  # text in place of numbers
-            with pytest.raises(TypeError):
-                model.predict(rows)
+        if len({isinstance(each["label"][0], str) for each in (training, rows)}) == 1:
+            codes = model._preprocessor.transform(rows)[:, 0]
+            assert_array_equal(model._validate_X_predict(rows)[:, 1], codes)
+        elif rows["label"].isna().all():
+            assert np.isnan(model._validate_X_predict(rows)[:, 1]).all()
         else:
-            assert_array_equal(model._validate_X_predict(rows), expected)
+            with pytest.raises(TypeError, match="'label' holds .* but its categories were like"):
+                model.predict(rows)
 
 
 def test_infinite_categories_are_found():
