@@ -16,7 +16,7 @@ from ._estimators.versioning import Versioned
 
 def _refuse_sparse(X: Any) -> Any:
     if issparse(X):
-        raise TypeError("TreeBinner does not take sparse X: pass X.toarray()")
+        raise TypeError("Sparse X cannot be binned: pass X.toarray()")
     return X
 
 

@@ -138,11 +138,11 @@ def test_labels_in_frames_get_the_encoders_codes(kind, trained_as, given_as, see
     model = make(kind, categorical_features=["label"]).fit(training, table(kind)[1])
     for labels in (seen, [*seen, unseen, np.nan], [np.nan]):
         rows = frame(labels, given_as)
-        if len({isinstance(each["label"][0], str) for each in (training, rows)}) == 1:
+        if rows["label"].isna().all():
+            assert np.isnan(model._validate_X_predict(rows)[:, 1]).all()
+        elif len({isinstance(each["label"][0], str) for each in (training, rows)}) == 1:
             codes = model._preprocessor.transform(rows)[:, 0]
             assert_array_equal(model._validate_X_predict(rows)[:, 1], codes)
-        elif rows["label"].isna().all():
-            assert np.isnan(model._validate_X_predict(rows)[:, 1]).all()
         else:
             with pytest.raises(TypeError, match="'label' holds .* but its categories were like"):
                 model.predict(rows)

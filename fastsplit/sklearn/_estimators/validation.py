@@ -70,7 +70,7 @@ def check_predict_input(estimator: Any, X: Any) -> Any:
     if "_schema" in fitted:
         return fitted["_schema"].convert(table, _read_numbers)
     # An ensemble's members, and what fastsplit 0.1 stored, count times in the unit they come in.
-    schema = Schema(estimator.n_features_in_, categories=_categories_of_encoder(estimator))
+    schema = Schema(estimator.n_features_in_, names, _categories_of_encoder(estimator))
     return schema.convert(table, lambda label, column: rounded_up(_read_numbers(label, column)))
 
 
