@@ -111,7 +111,7 @@ class Tree:
             n_categories = np.full(self.n_features, -1, np.int64)
             for j, categories in self._schema.categories.items():
                 n_categories[j] = len(categories)
-        return Predictor([(self._nodes, self._values, self._exceptions)], n_categories)
+        return Predictor.of_arrays(self._nodes, self._values, self._exceptions, n_categories)
 
     def apply(self, X: Any) -> np.ndarray:
         """The leaf that each row reaches."""

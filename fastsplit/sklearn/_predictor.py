@@ -1,4 +1,4 @@
-"""Send rows down scikit-learn's `Tree` objects as they are given, without the cast to float32."""
+"""Predict with scikit-learn's `Tree` objects, on X as it is given."""
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter
@@ -10,56 +10,46 @@ from sklearn.exceptions import NotFittedError
 
 from .._engine.threads import in_team
 from .._kernel.predict.predictor import Predictor
-from ._compat import Tree, count_categories
+from ._compat import NODE_DTYPE, Tree, count_categories
 from ._estimators.base import threads_for
 
-_LEAST_SHARED_WALKS = 20_000
-
-_get_tree = attrgetter("tree_")
+_FEWEST_WALKS_FOR_THREADS = 20_000  # rows times trees
 
 
-def make_predictor(trees: Sequence[Tree]) -> Predictor:
-    counts = count_categories(trees[0])
-    if not all(tree.node_count for tree in trees):
+def predictor_of(estimators: Sequence[Any]) -> Predictor:
+    """Make one for each call: that is cheap, and every edit to the model is then obeyed."""
+    trees = list(map(attrgetter("tree_"), estimators))
+    if trees and not trees[0].node_count:
         raise NotFittedError("the last fit of this estimator failed: fit it again")
-    if any(tree.node_count > tree.capacity for tree in trees):
-        raise ValueError("the tree is damaged: it counts more nodes than it holds")
-    states = [tree.__getstate__() for tree in trees]
-    return Predictor(
-        [(state["nodes"], state["values"], None) for state in states],
-        None if counts is None else counts.astype(np.int64),
-    )
-
-
-def predictor_of(estimators: Any) -> Predictor:
-    trees = list(map(_get_tree, estimators))
-    if not trees:
-        raise ValueError("the model has no trees")
-    return make_predictor(trees)
+    is_numeric = not trees or getattr(estimators[0], "is_categorical_", None) is None
+    n_categories = None if is_numeric else count_categories(trees[0])
+    return Predictor.of_sklearn_trees(trees, Tree, NODE_DTYPE, n_categories)
 
 
 def find_leaves(predictor: Predictor, X: Any, n_jobs: int | None = 1) -> np.ndarray:
-    """Rows by trees."""
+    """The leaf of each row (first axis) in each tree (second axis)."""
     leaves = np.empty((predictor.n_trees, X.shape[0]), np.intp).T
-    _route(predictor.apply, predictor, X, leaves, n_jobs)
+    _share_rows(predictor.apply, predictor, X, leaves, n_jobs)
     return leaves
 
 
 def add_values(
     predictor: Predictor, X: Any, out: np.ndarray, n_jobs: int | None = 1, scale: float = 1.0
 ) -> np.ndarray:
-    _route(lambda rows, part: predictor.add_values(rows, part, scale), predictor, X, out, n_jobs)
+    _share_rows(
+        lambda rows, part: predictor.add_values(rows, part, scale), predictor, X, out, n_jobs
+    )
     return out
 
 
 def vote(predictor: Predictor, X: Any, n_jobs: int | None = 1) -> np.ndarray:
     winners = np.empty(X.shape[0], np.intp)
-    _route(predictor.vote, predictor, X, winners, n_jobs)
+    _share_rows(predictor.vote, predictor, X, winners, n_jobs)
     return winners
 
 
-def _route(
-    visit: Callable[[Any, np.ndarray], None],
+def _share_rows(
+    predict: Callable[[Any, np.ndarray], None],
     predictor: Predictor,
     X: Any,
     out: np.ndarray,
@@ -71,21 +61,21 @@ def _route(
         starts = np.ascontiguousarray(X.indptr, np.int64)
         indices, values = _readable(X.indices, np.int32, np.int64), _readable(X.data, "f4", "f8")
 
-        def visit_rows(start: int, end: int) -> None:
-            visit((starts[start : end + 1], indices, values, X.shape[1]), out[start:end])
+        def predict_rows(start: int, end: int) -> None:
+            predict((starts[start : end + 1], indices, values, X.shape[1]), out[start:end])
     else:
         if not X.flags.aligned or X.dtype.byteorder != "=":
             X = X.astype(np.float64)
 
-        def visit_rows(start: int, end: int) -> None:
-            visit(X[start:end], out[start:end])
+        def predict_rows(start: int, end: int) -> None:
+            predict(X[start:end], out[start:end])
 
-    if len(out) * predictor.n_trees < _LEAST_SHARED_WALKS:
-        visit_rows(0, len(out))
+    if len(out) * predictor.n_trees < _FEWEST_WALKS_FOR_THREADS:
+        predict_rows(0, len(out))
     else:
         in_team(
             threads_for(n_jobs),
-            lambda team: team.share(visit_rows, len(out)) if team else visit_rows(0, len(out)),
+            lambda team: team.share(predict_rows, len(out)) if team else predict_rows(0, len(out)),
         )
 
 

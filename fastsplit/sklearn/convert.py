@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._estimators.base import ExactEstimator
 from ._estimators.fallback import as_float32
 from ._estimators.validation import name_column, names_of
-from ._predictor import find_leaves, make_predictor
+from ._predictor import find_leaves, predictor_of
 
 _MOST_MISROUTED = 0.01
 _N_ROWS_TRIED = 4000
@@ -30,14 +30,14 @@ def warn_of_misrouting(model: Any, trees: Sequence[Any], X: Any, averaged: bool 
     suspects = [tree for tree in trees if getattr(tree, "_float64_cuts", None)]
     if not suspects:
         return
-    cuts = np.array([cut for tree in suspects for cut in tree._float64_cuts])
-    features = np.unique(cuts[:, 0]).astype(int).tolist()
+    splits = np.array([split for tree in suspects for split in tree._float64_cuts])
+    features = np.unique(splits[:, 0]).astype(int).tolist()
     sample = _sample_rows(X)
     n_rows = len(sample)
-    sample = sample[_may_cross(sample[:, features], cuts[:, 1])]
+    sample = sample[_may_cross(sample[:, features], splits[:, 1])]
     if len(sample) <= _MOST_MISROUTED * n_rows:
         return
-    predictor = make_predictor([tree.tree_ for tree in suspects])
+    predictor = predictor_of(suspects)
     leaves = find_leaves(predictor, sample)
 
     def misrouted(columns: list[int]) -> float:
@@ -47,10 +47,10 @@ def warn_of_misrouting(model: Any, trees: Sequence[Any], X: Any, averaged: bool 
         return (moved.sum() / len(trees) if averaged else moved.any(axis=1).sum()) / n_rows
 
     if (share := misrouted(features)) > _MOST_MISROUTED:
-        most_cut = np.argsort(-np.bincount(cuts[:, 0].astype(int)))[: min(len(features), 20)]
-        worst = max(most_cut.tolist(), key=lambda feature: misrouted([feature]))
+        most_split = np.argsort(-np.bincount(splits[:, 0].astype(int)))[: min(len(features), 20)]
+        worst = max(most_split.tolist(), key=lambda feature: misrouted([feature]))
         warnings.warn(
-            f"This model cuts {name_column(names_of(model), worst)} more finely than float32 can."
+            f"This model splits {name_column(names_of(model), worst)} more finely than float32 can."
             " Its own predictions are exact, but tools that cast X to float32 (shap, ONNX) would"
             f" send {share:.0%} of the training rows to the wrong leaf. For those, subtract the"
             " column's offset before fitting, or round it if its last digits are noise.",
@@ -89,7 +89,7 @@ def _level_of_caller() -> int:
 def to_sklearn(model: Any, *, allow_rounding: bool = False) -> Any:
     """A copy of a fitted fastsplit estimator that is scikit-learn's own, and loads without us.
 
-    scikit-learn casts X to float32. If that would carry training values across a cut, this raises
+    scikit-learn casts X to float32. If that would carry training values across a split, this raises
     ValueError, unless `allow_rounding` accepts it.
     """
     if not isinstance(model, ExactEstimator):
@@ -101,7 +101,7 @@ def to_sklearn(model: Any, *, allow_rounding: bool = False) -> Any:
     if features:
         columns = ", ".join(name_column(names_of(model), feature) for feature in features[:10])
         raise ValueError(
-            f"The model has cuts on {columns} that float32 cannot express, so scikit-learn would"
+            f"The model has splits on {columns} that float32 cannot express, so scikit-learn would"
             " predict differently. Before fitting, subtract the offset or round away noise; or"
             " pass allow_rounding=True."
         )

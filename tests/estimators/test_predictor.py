@@ -1,5 +1,9 @@
 """The quick ways to predict, against scikit-learn's plain walk and encoder."""
 
+import pickle
+import sys
+from unittest.mock import Mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -176,7 +180,7 @@ def test_no_rows_are_refused_only_if_checked(kind):
 @pytest.mark.parametrize("missing_go_to_left", [0, 1])
 @pytest.mark.parametrize("threshold", [np.nan, np.inf, -np.inf])
 @pytest.mark.parametrize("n_rows", [3, 300])
-def test_edited_thresholds_route_as_in_scikit_learn(missing_go_to_left, threshold, n_rows):
+def test_edited_thresholds_act_as_in_scikit_learn(missing_go_to_left, threshold, n_rows):
     X, y = table(TREES[1])
     model = make(TREES[1], max_depth=2).fit(X, y)
     model.tree_.threshold[0], model.tree_.missing_go_to_left[0] = threshold, missing_go_to_left
@@ -187,7 +191,7 @@ def test_edited_thresholds_route_as_in_scikit_learn(missing_go_to_left, threshol
 
 
 @needs_categories
-def test_members_with_other_kinds_of_cuts_are_refused():
+def test_members_with_other_kinds_of_splits_are_refused():
     X, y = table(FORESTS[0])
     X[:, 0] = np.arange(300) % 5
     model = make(FORESTS[0], categorical_features=[0]).fit(X, y)
@@ -260,3 +264,22 @@ def test_frames_are_read_in_the_narrowest_exact_floats(dtypes):
     rows = pd.DataFrame({"a": np.array([low, low + 1], a), "b": np.zeros(2, b)})
     assert_array_equal(model.predict(rows), [0, 1])
     assert model._validate_X_predict(rows).dtype == (np.float64 if low else np.float32)
+
+
+@every_estimator
+def test_predicting_keeps_nothing(kind):
+    X, y = table(kind)
+    model = make(kind).fit(X, y)
+    tree = trees_of(model)[0]
+    n_references, pickled = sys.getrefcount(tree), pickle.dumps(model)
+    model.predict(X)
+    assert (sys.getrefcount(tree), pickle.dumps(model)) == (n_references, pickled)
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_member_without_a_real_tree_is_refused(place):
+    X, y = table(FORESTS[0])
+    model = make(FORESTS[0]).fit(X, y)
+    model.estimators_[place].tree_ = Mock(spec=type(model.estimators_[0].tree_))
+    with pytest.raises(TypeError, match="Tree"):
+        model.predict(X)

@@ -1,1 +1,1 @@
-"""Send rows down finished trees."""
+"""Find the leaves that rows reach in finished trees."""

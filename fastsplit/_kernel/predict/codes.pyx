@@ -1,7 +1,7 @@
-"""Look numbers up among a column's categories."""
+"""Look numbers up among a feature's categories."""
 from libc.math cimport NAN
 
-from .stored cimport value_t
+from .nodes cimport value_t
 
 
 def recode(value_t[:] values, const double[::1] categories):

@@ -1,4 +1,4 @@
-"""Follow a tree's links upwards, from arrays that may have been edited or damaged."""
+"""Find a tree's parents, depths and paths, from arrays that may have been edited or damaged."""
 import numpy as np
 
 
@@ -6,7 +6,7 @@ def find_parents(
     const Py_ssize_t[:] left, const Py_ssize_t[:] right, const Py_ssize_t[:] features,
     Py_ssize_t n_features,
 ):
-    """Each node's parent; -1 for the root, and for nodes that an edit has cut off."""
+    """Each node's parent; -1 for the root, and for nodes that an edit has left unreachable."""
     parents = np.full(left.shape[0], -1, np.intp)
     cdef Py_ssize_t[::1] parent = parents
     cdef Py_ssize_t node, first, second

@@ -1,4 +1,4 @@
-"""Read what a `Tree` holds: its soundness, its paths and its partial dependence."""
+"""Check a `Tree`'s links, and compute its decision paths and partial dependence."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from .._compat import Tree, as_configured_sparse, count_categories, tree_argumen
 
 
 def check_links(tree: Tree) -> np.ndarray:
-    """Return each node's parent. scikit-learn's compiled methods follow links without looking."""
+    """Return each node's parent. scikit-learn's compiled methods follow links unchecked."""
     if not 0 < tree.node_count <= tree.capacity:
         raise ValueError("the tree is damaged: it counts more nodes than it holds, or none")
     return find_parents(tree.children_left, tree.children_right, tree.feature, tree.n_features)
@@ -44,9 +44,9 @@ def sum_partial_dependence(trees: Sequence[Tree], grid: Any, features: Any) -> n
         state = tree.__getstate__()
         nodes = state["nodes"] = state["nodes"].copy()
         for feature, values in distinct.items():
-            cuts = (nodes["feature"] == feature) & ~np.isnan(nodes["threshold"])
-            nodes["threshold"][cuts] = (
-                np.searchsorted(values, nodes["threshold"][cuts], "right") - 0.5
+            splits = (nodes["feature"] == feature) & ~np.isnan(nodes["threshold"])
+            nodes["threshold"][splits] = (
+                np.searchsorted(values, nodes["threshold"][splits], "right") - 0.5
             )
         ranked = Tree(*tree_arguments(tree))
         ranked.__setstate__(state)

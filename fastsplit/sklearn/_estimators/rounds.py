@@ -10,7 +10,7 @@ from ..._engine.threads import Team
 from ..._kernel.ensemble import boosting as boost
 from .._compat import draw_subsample
 from .._nursery import Nursery, unfitted_copy
-from .._predictor import find_leaves, make_predictor
+from .._predictor import find_leaves, predictor_of
 from ..trees import DecisionTreeRegressor
 from .bootstrap import Sample
 from .losses import Weights, average, make_loss
@@ -99,7 +99,7 @@ class Rounds:
         leaves = self._leaves if self._all_rows_weigh else None
         sample = Sample(weights, are_counts=self._weights is None)
         if not self._nursery.fit(estimator, sample, self.team, residuals, leaves):
-            self._leaves[:] = find_leaves(make_predictor([estimator.tree_]), self._X)[:, 0]
+            self._leaves[:] = find_leaves(predictor_of([estimator]), self._X)[:, 0]
         return estimator.tree_
 
 

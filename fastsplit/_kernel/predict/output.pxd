@@ -1,23 +1,25 @@
-# Where the leaves that rows reach go: their ids into a matrix, or their values into sums.
+# The output of a prediction: each row's leaf in each tree, or the sum of those leaves' values.
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 from ..base.memory cimport Buffer, reserve
-from .stored cimport Stored
+from .nodes cimport Tree
 
-cdef struct Sink:
+cdef struct Output:
     char* data
     Py_ssize_t row_stride
     Py_ssize_t column_stride
     Py_ssize_t n_columns
-    Py_ssize_t width  # of a value; 0 for ids
+    Py_ssize_t width  # the numbers in a leaf's value, or 0 to write the leaf's index
     double scale
-    Py_ssize_t* winners  # if not NULL, only these are kept, and `data` holds one block's sums
-    Py_ssize_t first_row  # of `data`
+    # If this is not NULL, only each row's likeliest class is kept. `data` then holds the sums of
+    # one block of rows, which starts at `first_row`.
+    Py_ssize_t* winners
+    Py_ssize_t first_row
 
 
 cdef inline int open_block(
-    Sink* out, Py_ssize_t start, Py_ssize_t end, Buffer* memory
+    Output* out, Py_ssize_t start, Py_ssize_t end, Buffer* memory
 ) except -1 nogil:
     if out.winners != NULL:
         out.data, out.first_row = <char*>reserve(memory, (end - start) * out.row_stride), start
@@ -25,8 +27,8 @@ cdef inline int open_block(
     return 0
 
 
-cdef inline void close_block(const Sink* out, Py_ssize_t end, double n_trees) noexcept nogil:
-    """The winner has the first of the largest means: unequal sums may round to one mean."""
+cdef inline void close_block(const Output* out, Py_ssize_t end, double n_trees) noexcept nogil:
+    """Pick the first class with the largest mean. Unequal sums may round to the same mean."""
     cdef const double* sums = <const double*>out.data
     cdef Py_ssize_t row, k, winner
     cdef double top
@@ -48,8 +50,8 @@ cdef inline void close_block(const Sink* out, Py_ssize_t end, double n_trees) no
         sums += out.width
 
 
-cdef inline void deliver(
-    const Sink* out, const Stored* tree, Py_ssize_t index, Py_ssize_t start, Py_ssize_t n,
+cdef inline void write_leaves(
+    const Output* out, const Tree* tree, Py_ssize_t index, Py_ssize_t start, Py_ssize_t n,
     const int32_t* leaves,
 ) noexcept nogil:
     cdef Py_ssize_t i, width = out.width, stride = out.row_stride

@@ -1,17 +1,17 @@
-# Sparse rows, written a few at a time into a dense block that is zero between uses.
+# CSR rows are copied, a few at a time, into a dense block that holds zeros between uses.
 #
 # Indices are checked here, as they are read. They may be in any order, and duplicates add up.
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.stdlib cimport calloc
 
 from ..base.memory cimport Buffer, raise_memory_error, reserve
-from .stored cimport Rows
+from .nodes cimport Rows
 
 ctypedef fused index_t:
     int32_t
     int64_t
 
-cdef struct Sparse:
+cdef struct SparseRows:
     const int64_t* starts
     const void* indices
     const void* values
@@ -23,7 +23,7 @@ cdef struct Sparse:
 
 
 cdef inline void* zeros(Buffer* unused, size_t n, size_t size) except NULL nogil:
-    """Not memset: the system then provides only the pages that are touched."""
+    """With calloc, unlike memset, the system provides only the pages that are touched."""
     unused.data = calloc(n, size)
     if unused.data == NULL:
         raise_memory_error()
@@ -35,7 +35,7 @@ cdef inline int raise_damaged() except -1 with gil:
 
 
 cdef inline int scatter_rows(
-    Sparse* X, Py_ssize_t start, Py_ssize_t end, const Rows* block
+    SparseRows* X, Py_ssize_t start, Py_ssize_t end, const Rows* block
 ) except -1 nogil:
     cdef Py_ssize_t row
     for row in range(start, end):
@@ -48,24 +48,24 @@ cdef inline int scatter_rows(
 
 
 cdef inline int scatter(
-    Sparse* X, const index_t* indices, Py_ssize_t row, Py_ssize_t end, const Rows* block
+    SparseRows* X, const index_t* indices, Py_ssize_t row, Py_ssize_t end, const Rows* block
 ) except -1 nogil:
     cdef Py_ssize_t* kept = <Py_ssize_t*>X.written.data
-    cdef const uint32_t* slots = block.slots
+    cdef const uint32_t* columns = block.columns
     cdef double* cells = <double*>block.data
-    cdef Py_ssize_t i, entry, slot, n = 0, first = row, n_columns = block.n_columns
-    # A pass of its own, as a branch on whether a column is used is hard to predict.
+    cdef Py_ssize_t i, entry, column, n = 0, first = row, n_features = block.n_features
+    # The entries of unused features are dropped first, as a branch on that would be mispredicted.
     for entry in range(X.starts[row], X.starts[end]):
-        if <size_t>indices[entry] >= <size_t>n_columns:
+        if <size_t>indices[entry] >= <size_t>n_features:
             raise_damaged()
         kept[n] = entry
-        n += slots == NULL or slots[indices[entry]] != 0
+        n += columns == NULL or columns[indices[entry]] != 0
     for i in range(n):
         entry = kept[i]
         while entry >= X.starts[row + 1]:
             row += 1
-        slot = indices[entry] if slots == NULL else slots[indices[entry]]
-        kept[i] = slot * (block.column_stride >> 3) + row - first
+        column = indices[entry] if columns == NULL else columns[indices[entry]]
+        kept[i] = column * (block.feature_stride // sizeof(double)) + row - first
         if X.is_float32:
             cells[kept[i]] = <float>(cells[kept[i]] + (<const float*>X.values)[entry])
         else:
@@ -74,7 +74,7 @@ cdef inline int scatter(
     return 0
 
 
-cdef inline void clear_rows(const Sparse* X, const Rows* block) noexcept nogil:
+cdef inline void clear_rows(const SparseRows* X, const Rows* block) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(X.n_written):
         (<double*>block.data)[(<const Py_ssize_t*>X.written.data)[i]] = 0
