@@ -145,7 +145,9 @@ def test_labels_in_frames_get_the_encoders_codes(kind, trained_as, given_as, see
         if rows["label"].isna().all():
             assert np.isnan(model._validate_X_predict(rows)[:, 1]).all()
         elif len({isinstance(each["label"][0], str) for each in (training, rows)}) == 1:
-            codes = model._preprocessor.transform(rows)[:, 0]
+            # scikit-learn's encoder fails on numbers if it was fitted on objects.
+            alike = rows.astype({"label": object}) if trained_as is object else rows
+            codes = model._preprocessor.transform(alike)[:, 0]
             assert_array_equal(model._validate_X_predict(rows)[:, 1], codes)
         else:
             with pytest.raises(TypeError, match="'label' holds .* but its categories were like"):
