@@ -237,7 +237,7 @@ cdef bint packing_pays(
     cdef Py_ssize_t node = 0, depth = 0
     if n_rows * predictor.n_trees >= 64 * predictor.n_trees + predictor.n_nodes // 4:
         return True
-    # Trees of sparse data are long chains, so that even a few rows take many nodes.
+    # Trees of sparse data are long chains, so that even a few rows take many steps.
     while is_sparse and n_rows >= 8 and is_valid_split(tree, node, rows):
         node, depth = larger_child(tree, node), depth + 1
     return n_rows * predictor.n_trees * depth > 3 * predictor.n_nodes
@@ -281,7 +281,7 @@ cdef int predict_packed(
             return 0
         free_memory += packed_size(originals + t, &rows)
     if sparse != NULL:
-        # The dense copy is originals by feature, because most sparse rows take the same path.
+        # The dense copy is stored by feature, because most sparse rows take the same path.
         block = min(block, n_rows, SMALL_BLOCK + MOST_CELLS // (rows.n_columns + 1))
         rows.feature_stride = 8 * (block | 8)  # a power of two would cause cache conflicts
         data = <char*>zeros(memory + BLOCK, rows.n_columns + 1, rows.feature_stride)
