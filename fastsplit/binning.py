@@ -24,7 +24,7 @@ def bin_edges(
     monotonic_cst: int = 0,
     tolerance: Any = 0.0,
 ) -> np.ndarray:
-    """The sorted, finite cuts of a best-first tree on one column: at most `max_bins - 1`.
+    """The sorted, finite splits of a best-first tree on one column: at most `max_bins - 1`.
 
     Bins are closed on the right, as in `pd.cut(x, [-inf, *edges, inf])`. Missing rows take no
     part. `monotonic_cst` of 1 or -1 makes the bins' targets rise or fall with x. The other
@@ -42,7 +42,7 @@ def bin_edges(
     if not present.all():
         weights = 1.0 if sample_weight is None else read_weights(sample_weight, len(column))
         if not (present * weights).any():
-            present = np.ones_like(present)  # no cut either way, but the input is still checked
+            present = np.ones_like(present)  # There is no split, but the input is still checked.
         sample_weight = present * weights
         if isinstance(min_samples_leaf, float) and 0 < min_samples_leaf < 1:
             min_samples_leaf = int(np.ceil(min_samples_leaf * present.sum()))
@@ -59,5 +59,5 @@ def bin_edges(
         tolerance=tolerance,
     )
     edges = tree.threshold[tree.children_left >= 0]
-    # A cut just above -inf lies at -inf. The lowest float makes the same bins.
+    # A split just above -inf lies at -inf. The lowest float makes the same bins.
     return np.sort(np.maximum(edges, np.finfo(float).min))

@@ -1,4 +1,4 @@
-"""Every valid cut of one column."""
+"""Every valid split of one column."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, fields
@@ -16,7 +16,7 @@ _MOST_ROWS_SHOWN = 30
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Candidates:
-    """The cuts of one column in ascending order, as arrays. `best` is the winner's index, or None.
+    """One column's splits in ascending order, as arrays. `best` is the winner's index, or None.
 
     With missing values a threshold appears twice, first with them on the right.
     """
@@ -43,7 +43,7 @@ class Candidates:
         return {name: value for name, value in named.items() if isinstance(value, np.ndarray)}
 
     def to_frame(self) -> Any:
-        """A pandas DataFrame with one row for each cut."""
+        """A pandas DataFrame with one row for each split."""
         import pandas as pd
 
         return pd.DataFrame(self._arrays())
@@ -56,7 +56,7 @@ class Candidates:
 
     def __repr__(self) -> str:
         if len(self) == 0:
-            return "Candidates(no valid cut)"
+            return "Candidates(no valid split)"
         arrays = self._arrays()
         if not self.has_missing:
             del arrays["missing_go_to_left"]
@@ -93,7 +93,7 @@ def candidate_splits(
     tie_break: str = "lowest",
     tolerance: Any = 0.0,
 ) -> Candidates:
-    """Score every valid cut of one column. The arguments are those of `best_split`."""
+    """Score every valid split of one column. The arguments are those of `best_split`."""
     problem = Problem(x, y, criterion, sample_weight, min_samples_leaf, tie_break, tolerance)
     if problem.n_columns != 1:
         raise ValueError(f"x must be one column, but has {problem.n_columns}")
@@ -101,7 +101,7 @@ def candidate_splits(
     parent_impurity, n_rows, has_missing, listing = problem.search().all_cuts()
     if has_missing:
         order = np.argsort(listing[0], kind="stable")
-        for k, array in enumerate(listing):  # one at a time, so that memory is reused
+        for k, array in enumerate(listing):  # Taking one array at a time reuses memory.
             listing[k] = array.take(order)
     lower, upper, missing_left, n_left, impurity_left, impurity_right, impurity, gain = listing
     column = problem.column(0)

@@ -27,6 +27,7 @@ from ._input.schema import Schema, learn_schema
 from ._input.targets import Targets, read_targets
 from ._input.values import read_numbers
 from ._kernel.grow.thresholds import fill_midpoints
+from ._model.arrays import TreeArrays
 from .tree import Tree
 
 
@@ -50,7 +51,7 @@ def grow_tree(
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> Tree:
-    """Grow a tree in which every node has its best cut.
+    """Grow a tree in which every node has its best split.
 
     Parameters that scikit-learn's trees have mean what they mean there. `criterion`,
     `categorical_features` and `tolerance` are as in `best_split`, and `y` may have several
@@ -64,23 +65,26 @@ def grow_tree(
     if schema.categories:
         check_orderable(targets)
     n_drawn = count_features(max_features, schema.n_features)
-    tie_rule = choose("tie_break", tie_break, TIE_RULES)
     draws = tie_break == "random" or n_drawn < schema.n_features
     options = Options(
-        tie_rule,
-        count_rows("min_samples_leaf", min_samples_leaf, n_rows, 1),
-        check_number("min_weight_fraction_leaf", min_weight_fraction_leaf, 0.5),
-        NO_LIMIT if max_depth is None else check_integer("max_depth", max_depth, 1),
-        n_drawn,
-        draw_seed(random_state) if draws or random_state is not None else 0,
-        None if monotonic_cst is None else _directions(monotonic_cst, schema, targets),
-        count_rows("min_samples_split", min_samples_split, n_rows, 2),
-        0 if max_leaf_nodes is None else check_integer("max_leaf_nodes", max_leaf_nodes, 2),
-        check_number("min_impurity_decrease", min_impurity_decrease),
+        tie_rule=choose("tie_break", tie_break, TIE_RULES),
+        min_samples_leaf=count_rows("min_samples_leaf", min_samples_leaf, n_rows, 1),
+        min_samples_split=count_rows("min_samples_split", min_samples_split, n_rows, 2),
+        min_weight_fraction_leaf=check_number(
+            "min_weight_fraction_leaf", min_weight_fraction_leaf, 0.5
+        ),
+        min_impurity_decrease=check_number("min_impurity_decrease", min_impurity_decrease),
+        max_depth=NO_LIMIT if max_depth is None else check_integer("max_depth", max_depth, 1),
+        max_leaf_nodes=0
+        if max_leaf_nodes is None
+        else check_integer("max_leaf_nodes", max_leaf_nodes, 2),
+        max_features=n_drawn,
+        seed=draw_seed(random_state) if draws or random_state is not None else 0,
+        monotonic=None if monotonic_cst is None else _directions(monotonic_cst, schema, targets),
     )
     groups: dict[int, Groups] = {}
     if tolerance := check_tolerance(tolerance):
-        # From the values as given: their floats may be further apart.
+        # Groups are made from the values as given, because their floats may be further apart.
         source, given = as_list(source), as_list(read_table("X", X)[0])
         for j in set(range(schema.n_features)) - set(schema.categories):
             label = schema.label(j)
@@ -95,14 +99,18 @@ def grow_tree(
     if groups:
         _ungroup(grown, groups)
     fill_midpoints(grown.nodes["threshold"], grown.upper)
-    if schema.time_dtypes:  # a threshold is itself a time, as in `best_split`
+    if (
+        schema.time_dtypes
+    ):  # The threshold of a time is a whole number of units, as in `best_split`.
         thresholds = grown.nodes["threshold"]
         is_time = np.isin(grown.nodes["feature"], list(schema.time_dtypes))
         np.floor(thresholds, out=thresholds, where=is_time)
     if targets.offset:
         grown.values[...] += targets.offset
     classes = targets.classes() if targets.values is None else None
-    return Tree(grown.nodes, grown.values, grown.exceptions, schema, classes, grown.depth)
+    return Tree(
+        TreeArrays(grown.nodes, grown.values, grown.exceptions, schema, classes, grown.depth)
+    )
 
 
 def _directions(monotonic_cst: Any, schema: Schema, targets: Targets) -> np.ndarray:
@@ -121,7 +129,7 @@ def _ungroup(grown: Grown, groups: dict[int, Groups]) -> None:
     order = np.argsort(grown.nodes["feature"])
     features = grown.nodes["feature"][order]
     for j, group in groups.items():
-        cuts = order[slice(*np.searchsorted(features, [j, j + 1]))]
-        lower[cuts] = rounded_up(group.highest)[lower[cuts].astype(np.intp)]
-        cuts = cuts[upper[cuts] == upper[cuts]]
-        upper[cuts] = rounded_up(group.lowest)[upper[cuts].astype(np.intp)]
+        splits = order[slice(*np.searchsorted(features, [j, j + 1]))]
+        lower[splits] = rounded_up(group.highest)[lower[splits].astype(np.intp)]
+        splits = splits[~np.isnan(upper[splits])]
+        upper[splits] = rounded_up(group.lowest)[upper[splits].astype(np.intp)]

@@ -1,4 +1,4 @@
-"""The best cut of a column or a table."""
+"""The best split of a column or a table."""
 
 import math
 import re
@@ -17,11 +17,11 @@ from ._model.text import category_set, feature_label, number
 
 
 class Split(NamedTuple):
-    """A cut: rows with `x <= threshold` go left, and so do missing ones if `missing_go_to_left`.
+    """A split: rows with `x <= threshold` go left, and so do missing ones if `missing_go_to_left`.
 
     `lower` and `upper` are the observed values on either side. Missing-against-the-rest has
     threshold inf and no `upper`. `impurity` is the weighted mean of both sides' impurities.
-    A categorical cut has its `categories_left` and `categories_right` instead of a threshold.
+    A categorical split has its `categories_left` and `categories_right` instead of a threshold.
     """
 
     feature: int
@@ -39,7 +39,7 @@ class Split(NamedTuple):
     categories_right: tuple[Any, ...] | None = None
 
     def goes_left(self, x: Any) -> np.ndarray:
-        """Which rows go left. `x` is this cut's column, a table that has it, or one value."""
+        """Which rows go left. `x` is this split's column, a table that has it, or one value."""
         if np.isscalar(x) or not hasattr(x, "__len__") or getattr(x, "ndim", None) == 0:
             return self.goes_left([x[()] if isinstance(x, np.ndarray) else x])[0]
         column = self._pick_column(x)
@@ -69,7 +69,7 @@ class Split(NamedTuple):
         if isinstance(table, list) and not is_frame(x):
             return columns[0]
         if self.feature >= len(columns):
-            raise ValueError(f"the cut is on column {self.feature}, but x has {len(columns)}")
+            raise ValueError(f"the split is on column {self.feature}, but x has {len(columns)}")
         return columns[self.feature]
 
     def __repr__(self) -> str:
@@ -97,7 +97,7 @@ def best_split(
     tolerance: Any = 0.0,
     n_jobs: int | None = None,
 ) -> Split | None:
-    """Find the cut with the lowest weighted impurity, over one column or all columns of a table.
+    """Find the split with the lowest weighted impurity, over one column or all columns of a table.
 
     Args:
         x: One column or a 2-D table of numbers or times. Missing values are allowed.
@@ -107,13 +107,13 @@ def best_split(
         sample_weight: Non-negative weights. Rows of weight zero take no part.
         min_samples_leaf: The fewest rows that a side may have, or a fraction of all rows.
         categorical_features: Columns to split into subsets: indices, names, a mask or "from_dtype".
-        tie_break: "lowest" prefers the first column, the lowest cut, then missing values on the
+        tie_break: "lowest" prefers the first column, the lowest split, then missing values on the
             right. "highest" is its mirror.
         tolerance: Neighbouring values within this distance count as one.
-        n_jobs: Threads over columns; -1 means one for each CPU. The cut does not depend on it.
+        n_jobs: Threads over columns; -1 means one for each CPU. The split does not depend on it.
 
     Returns:
-        The cut, or None if the targets are all equal or no cut is valid.
+        The split, or None if the targets are all equal or no split is valid.
     """
     problem = Problem(
         x, y, criterion, sample_weight, min_samples_leaf, tie_break, tolerance, categorical_features
@@ -160,7 +160,7 @@ def _find(problem: Problem, team: Team | None, even_if_pure: bool = False) -> Sp
     lower, upper = _scalar(lower), None if upper_rank == lower_rank else _scalar(upper)
     threshold = math.inf if upper is None else midpoint(lower, upper)
     if is_narrow:
-        threshold = np.float64(threshold)  # NumPy would round a Python float to the column's type
+        threshold = np.float64(threshold)  # NumPy would round a Python float to the column's type.
     if measures is None:
         column = problem.column(feature)
         goes_left = at_most(column, threshold)

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from ._input.categories import plain
-from ._input.schema import Schema
 from ._kernel.predict.predictor import Predictor
 from ._model import storage
+from ._model.arrays import TreeArrays
 from ._model.outline import outline
+
+# A gain below this share of its node's cost is an error of rounding, and counts as zero.
+_ROUNDING_NOISE = 2.0**-46
 
 
 def _node_array(field: str, doc: str) -> Any:
@@ -23,32 +26,19 @@ class Tree:
     `print(tree)` shows its rules.
     """
 
-    children_left: np.ndarray = _node_array("left_child", "By node; -1 in a leaf.")
-    children_right: np.ndarray = _node_array("right_child", "By node; -1 in a leaf.")
-    feature: np.ndarray = _node_array("feature", "The column of each cut; -2 in a leaf.")
+    children_left: np.ndarray = _node_array("left_child", "Each node's child; -1 in a leaf.")
+    children_right: np.ndarray = _node_array("right_child", "Each node's child; -1 in a leaf.")
+    feature: np.ndarray = _node_array("feature", "The feature of each split; -2 in a leaf.")
     threshold: np.ndarray = _node_array("threshold", "-2 in a leaf, -inf if categorical.")
-    impurity: np.ndarray = _node_array("impurity", "By node.")
+    impurity: np.ndarray = _node_array("impurity", "Each node's impurity.")
     n_node_samples: np.ndarray = _node_array("n_node_samples", "Rows of non-zero weight.")
     weighted_n_node_samples: np.ndarray = _node_array("weighted_n_node_samples", "Their weight.")
-    missing_go_to_left: np.ndarray = _node_array("missing_go_to_left", "By node; 0 or 1.")
+    missing_go_to_left: np.ndarray = _node_array("missing_go_to_left", "1 if they do, else 0.")
 
-    def __init__(
-        self,
-        nodes: np.ndarray,
-        values: np.ndarray,
-        exceptions: np.ndarray,
-        schema: Schema,
-        classes: list[np.ndarray] | None,
-        max_depth: int,
-    ) -> None:
-        nodes.flags.writeable = values.flags.writeable = False
-        self._nodes = nodes
-        self._values = values
-        # node << 32 | code, for each category that does not go where missing values go.
-        self._exceptions = exceptions
-        self._schema = schema
-        self._classes = classes
-        self.max_depth = max_depth
+    def __init__(self, arrays: TreeArrays) -> None:
+        arrays.nodes.flags.writeable = arrays.values.flags.writeable = False
+        self._arrays = arrays
+        self._nodes, self._values, _, self._schema, self._classes, self.max_depth = arrays
 
     @property
     def value(self) -> np.ndarray:
@@ -82,27 +72,23 @@ class Tree:
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """Each column's share of the impurity that the tree removes."""
-        cuts = self._nodes[self.children_left >= 0]
+        """Each feature's share of the impurity that the tree removes."""
+        splits = self._nodes[self.children_left >= 0]
         cost = self._nodes["cost"]
-        gains = cuts["cost"] - cost[cuts["left_child"]] - cost[cuts["right_child"]]
-        gains[gains <= 2.0**-46 * cuts["cost"]] = 0
-        totals = np.bincount(cuts["feature"], gains, self.n_features)
+        gains = splits["cost"] - cost[splits["left_child"]] - cost[splits["right_child"]]
+        gains[gains <= _ROUNDING_NOISE * splits["cost"]] = 0
+        totals = np.bincount(splits["feature"], gains, self.n_features)
         return totals / (totals.sum() or 1.0)
 
     def categories_left(self, node: int) -> tuple[Any, ...] | None:
-        """The training categories that go left at a categorical cut; None for other nodes."""
+        """The training categories that go left at a categorical split; None for other nodes."""
         node = range(self.node_count)[node]
         categories = self._schema.categories.get(int(self.feature[node]))
         if categories is None:
             return None
-        codes = self._exceptions_at(node)
+        codes = self._arrays.exceptions_at(node)
         left = np.delete(categories, codes) if self.missing_go_to_left[node] else categories[codes]
         return tuple(plain(left))
-
-    def _exceptions_at(self, node: int) -> np.ndarray:
-        start, end = np.searchsorted(self._exceptions, [node << 32, (node + 1) << 32])
-        return self._exceptions[start:end] & 0xFFFFFFFF
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -111,7 +97,7 @@ class Tree:
             n_categories = np.full(self.n_features, -1, np.int64)
             for j, categories in self._schema.categories.items():
                 n_categories[j] = len(categories)
-        return Predictor.of_arrays(self._nodes, self._values, self._exceptions, n_categories)
+        return Predictor.of_arrays(self._nodes, self._values, self._arrays.exceptions, n_categories)
 
     def apply(self, X: Any) -> np.ndarray:
         """The leaf that each row reaches."""
@@ -149,13 +135,11 @@ class Tree:
         return f"Tree({self.node_count} nodes, {self.n_leaves} leaves, depth {self.max_depth})"
 
     def __str__(self) -> str:
-        return "\n".join(outline(self))
+        return "\n".join(outline(self._arrays))
 
     def __getstate__(self) -> dict[str, Any]:
-        return storage.pack(
-            self._nodes, self._values, self._exceptions, self._schema, self._classes
-        )
+        return storage.pack(self._arrays)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.clear()
-        Tree.__init__(self, *storage.unpack(state))
+        Tree.__init__(self, storage.unpack(state))

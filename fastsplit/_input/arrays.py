@@ -23,14 +23,15 @@ def check_size(name: str, n_rows: int) -> None:
 
 
 def label_column(name: str, names: Names, index: int, n_columns: int) -> str:
-    """How an error refers to a column."""
+    """The words with which an error message refers to a column."""
     if names is not None:
         return f"{name} column {names[index]!r}"
     return name if n_columns == 1 else f"{name} column {index}"
 
 
 def is_frame(data: Any) -> bool:
-    return hasattr(data, "columns") and hasattr(data, "dtypes") and hasattr(data, "shape")
+    kind = type(data)  # Asking the frame itself would make pandas compute its dtypes.
+    return hasattr(kind, "columns") and hasattr(kind, "dtypes") and hasattr(kind, "shape")
 
 
 def frame_columns(frame: Any) -> list[Any]:
@@ -39,17 +40,23 @@ def frame_columns(frame: Any) -> list[Any]:
     return [column for _, column in frame.items()]
 
 
-def read_table(name: str, data: Any, as_floats: bool = False) -> tuple[Columns, Names]:
-    """The columns and their names. A single column gives a list of one.
+def frame_names(frame: Any) -> list[Hashable]:
+    columns = frame.columns
+    return columns.tolist() if hasattr(columns, "tolist") else list(columns)
 
-    Text and other objects are left for `read_numbers`. With `as_floats`, a frame's numbers may
-    come back in one float matrix, which is quicker than reading each column in its own type.
-    """
+
+def read_table(name: str, data: Any) -> tuple[Columns, Names]:
+    """The columns, each in its own type, and their names. A single column gives a list of one."""
     table: Columns
     if is_frame(data):
         check_size(name, data.shape[0])
-        names: Names = list(data.columns)
-        table = _read_frame(name, data, names, as_floats)
+        names: Names = frame_names(data)
+        dtypes = set(data.dtypes)
+        if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):
+            table = data.to_numpy()
+        else:
+            columns = enumerate(frame_columns(data))
+            table = [read_column(label_column(name, names, j, 0), each) for j, each in columns]
     else:
         table, names = read_array(name, data), None
         if table.ndim == 1:
@@ -62,16 +69,14 @@ def read_table(name: str, data: Any, as_floats: bool = False) -> tuple[Columns, 
     return table, names
 
 
-def _read_frame(name: str, frame: Any, names: Names, as_floats: bool) -> Columns:
-    dtypes = set(frame.dtypes)
-    if len(dtypes) == 1 and isinstance(next(iter(dtypes)), np.dtype):
-        return frame.to_numpy()
-    if as_floats and dtypes and all(map(is_numeric, dtypes)):
-        matrix = frame.to_numpy(np.result_type(np.float32, *dtypes))
-        if not holds_huge_floats(matrix):
-            return matrix
-    columns = enumerate(frame_columns(frame))
-    return [read_column(label_column(name, names, j, 0), column) for j, column in columns]
+def frame_as_floats(frame: Any) -> np.ndarray | None:
+    """A pandas frame of plain numbers in one step, or None if that could round one of them."""
+    dtypes = set(frame.dtypes.values) if hasattr(frame, "iloc") else ()
+    if not dtypes or not all(map(is_numeric, dtypes)):
+        return None
+    matrix = frame.to_numpy(np.result_type(np.float32, *dtypes))
+    is_exact = all(dtype.kind == "f" for dtype in dtypes) or not holds_huge_floats(matrix)
+    return matrix if is_exact else None
 
 
 def read_column(label: str, data: Any) -> np.ndarray:
@@ -103,7 +108,7 @@ def read_array(name: str, data: Any) -> np.ndarray:
         return _fill_masked(data)
     dtype = getattr(data, "dtype", None)
     if getattr(dtype, "tz", None) is not None:
-        return data.to_numpy(dtype=data.dtype.base)  # in UTC
+        return data.to_numpy(dtype=data.dtype.base)  # This gives the times in UTC.
     try:
         array = np.asarray(data)
     except ValueError as error:

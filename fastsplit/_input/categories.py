@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._kernel.predict.codes import recode
-from .arrays import Names, holds_huge_floats, is_frame, is_numeric
+from .arrays import Names, holds_huge_floats, is_frame, is_numeric, read_column
 from .targets import ABSOLUTE_ERROR, Targets
 from .values import factorize, read_numbers
 
@@ -17,7 +17,7 @@ _TIMES = (date, timedelta, np.datetime64, np.timedelta64)
 
 
 def find_categorical(option: Any, data: Any, names: Names, columns: list[np.ndarray]) -> list[int]:
-    """`option` holds indices, names or a mask, or is "from_dtype"."""
+    """The features that `option` selects by index, by name, by mask or as "from_dtype"."""
     n_columns = len(columns)
     if isinstance(option, str) and option == "from_dtype":
         dtypes = list(data.dtypes) if is_frame(data) else [getattr(data, "dtype", "")] * n_columns
@@ -88,11 +88,17 @@ class CategoryCodes:
     def _are_text(self) -> set[bool]:
         return {_is_text(category) for category in self._categories if category is not None}
 
-    def find(self, label: str, column: np.ndarray, check_type: bool = True) -> np.ndarray:
+    def find(self, label: str, column: Any, check_type: bool = True) -> np.ndarray:
         """Each row's index among the categories, as a float. A missing or unseen value gives NaN.
 
         `check_type` refuses text where all categories are numbers, and the reverse.
         """
+        if hasattr(column, "iloc") and not isinstance(column.dtype, np.dtype):
+            # pandas finds the distinct values of its own types without an object for each row.
+            places, distinct = column.array.factorize()
+            known = self.find(label, distinct, check_type) if len(distinct) else np.empty(0)
+            return np.append(known, np.nan)[places]
+        column = read_column(label, column)
         if self._floats is not None and is_numeric(column.dtype):
             codes = column.astype(np.float64)
             recode(codes, self._floats)

@@ -24,12 +24,13 @@ class Options(NamedTuple):
     max_depth: int = NO_LIMIT
     max_features: int = NO_LIMIT
     seed: int = 0
-    monotonic: np.ndarray | None = None  # for two classes, of the first one's share
+    monotonic: np.ndarray | None = None  # For two classes it constrains the first one's share.
     min_samples_split: int = 2
-    max_leaf_nodes: int = 0  # 0 grows depth first
+    max_leaf_nodes: int = 0  # With 0 there is no limit, and the tree grows depth first.
     min_impurity_decrease: float = 0.0
-    places_absent_categories: bool = False  # by scikit-learn's rule, not with the missing values
-    feed: int = AUTOMATIC  # tests and benchmarks force one of FEEDS
+    # If true, categories that a node lacks follow scikit-learn's rule and not the missing values.
+    places_absent_categories: bool = False
+    feed: int = AUTOMATIC  # Tests and benchmarks force a feed by its index in FEEDS.
 
 
 def choose(name: str, value: object, options: dict[str, int]) -> int:
@@ -106,4 +107,4 @@ def split_options(tie_break: str, min_samples_leaf: int | float, n_rows: int) ->
     if type(min_samples_leaf) is not int or min_samples_leaf != 1:
         min_samples_leaf = count_rows("min_samples_leaf", min_samples_leaf, n_rows, 1)
     tie_rule = choose("tie_break", tie_break, _SPLIT_TIE_RULES)
-    return Options(tie_rule, min_samples_leaf)
+    return Options(tie_rule, min_samples_leaf=min_samples_leaf)

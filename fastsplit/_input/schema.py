@@ -1,13 +1,26 @@
 """A model's features as floats: the same conversion when it is fitted and when it predicts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .arrays import Columns, Names, as_list, count_columns, is_frame, label_column, read_table
+from .arrays import (
+    Columns,
+    Names,
+    as_list,
+    check_size,
+    count_columns,
+    frame_as_floats,
+    frame_columns,
+    frame_names,
+    is_frame,
+    label_column,
+    read_column,
+    read_table,
+)
 from .categories import CategoryCodes, find_categorical
 from .floats import distinct_floats, fits_float64, in_units_of, rounded_up
 from .values import factorize, read_numbers
@@ -34,26 +47,36 @@ class Schema:
 
     def matrix(self, X: Any) -> np.ndarray:
         """New rows as a float matrix, if they have the training columns."""
-        table, names = read_table("X", X, as_floats=True)
-        if names != self.names and self.names is not None and is_frame(X):
-            raise ValueError(_describe_mismatch(names or [], self.names))
-        if (n_features := count_columns(table)) != self.n_features:
-            advice = ". Pass a single row as [row]" * (n_features == 1)
+        if type(X) is not np.ndarray and is_frame(X):
+            check_size("X", X.shape[0])
+            if self.names is not None and frame_names(X) != self.names:
+                raise ValueError(_describe_mismatch(frame_names(X), self.names))
+        elif isinstance(X := read_table("X", X)[0], list):
+            X = X[0][:, None]
+        if X.shape[1] != self.n_features:
+            advice = ". Pass a single row as [row]" * (X.shape[1] == 1)
             raise ValueError(
-                f"X has {n_features} columns, but the tree has {self.n_features}{advice}"
+                f"X has {X.shape[1]} columns, but the tree has {self.n_features}{advice}"
             )
-        return self.convert(table)
+        return self.convert(X)
 
-    def convert(self, table: Columns, read: NumberReader = read_numbers) -> np.ndarray:
-        if not self.categories and not self.time_dtypes and _is_number_matrix(table):
-            return rounded_up(np.asarray(table))
-        columns = as_list(table)
-        matrix = np.empty((len(columns[0]), self.n_features), order="F")
-        for j, column in enumerate(columns):
+    def convert(self, X: Any, read: NumberReader = read_numbers) -> np.ndarray:
+        """`matrix` without its checks, for a frame or a 2-D array."""
+        table = frame_as_floats(X) if type(X) is not np.ndarray else X
+        pending: Iterable[int] = range(self.n_features)
+        if table is not None and table.dtype.kind in "fiub" and not self.time_dtypes:
+            if not self.categories:
+                return rounded_up(table)
+            matrix, pending = rounded_up(table).astype(np.float64), self.categories
+        else:
+            matrix = np.empty(X.shape, order="F")
+        columns = frame_columns(X) if table is None else table.T
+        for j in pending:
+            label = self.label(j)
             if j in self.categories:
-                matrix[:, j] = self._codes[j].find(self.label(j), column)
+                matrix[:, j] = self._codes[j].find(label, columns[j])
             else:
-                matrix[:, j] = self._as_floats(j, read(self.label(j), column))
+                matrix[:, j] = self._as_floats(j, read(label, read_column(label, columns[j])))
         return matrix
 
     def _as_floats(self, j: int, values: np.ndarray) -> np.ndarray:
@@ -72,7 +95,7 @@ def learn_schema(
     X: Any, categorical_features: Any, read: NumberReader = read_numbers
 ) -> tuple[Schema, Columns]:
     """The schema of training data, and that data in float32 or float64."""
-    table, names = read_table("X", X, as_floats=categorical_features is None)
+    table, names = read_table("X", X)
     schema = Schema(count_columns(table), names)
     categorical = set()
     if categorical_features is not None:
@@ -89,10 +112,6 @@ def learn_schema(
             schema.time_dtypes[j] = values.dtype.newbyteorder("=").name
         columns[j] = distinct_floats(schema.label(j), values)
     return schema, columns
-
-
-def _is_number_matrix(table: Columns) -> bool:
-    return isinstance(table, np.ndarray) and table.dtype.kind in "fiub"
 
 
 def _describe_mismatch(names: list[Any], trained: list[Any]) -> str:

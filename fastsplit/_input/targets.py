@@ -30,14 +30,14 @@ class Targets(NamedTuple):
     """The checked targets, weights and criterion. The kernel reads them by name."""
 
     criterion: int
-    # The ranks of y, needed for classes and medians. Rows equal in X and these have equal `values`.
+    # The ranks of y, for classes and medians. Rows with equal X and labels have equal `values`.
     labels: Table | None
-    values: np.ndarray | None  # rows by outputs, for regression
+    values: np.ndarray | None  # Regression targets have the shape (rows, outputs).
     weights: np.ndarray | None = None
     whole_weights: bool = True
-    weight_exponent: int = 0  # the caller's weights are `weights` times two to this power
-    columns: list[np.ndarray] | None = None  # y as given, for classes
-    offset: int = 0  # taken off `values`
+    weight_exponent: int = 0  # The caller's weights are `weights` times two to this power.
+    columns: list[np.ndarray] | None = None  # These are the class labels as they were given.
+    offset: int = 0  # This was subtracted from y to give `values`.
 
     @property
     def n_outputs(self) -> int:
@@ -53,13 +53,13 @@ class Targets(NamedTuple):
         return np.array([self.labels.ranks(k) for k in range(self.n_outputs)], np.intp).T
 
     def has_one_mean(self) -> bool:
-        """Whether a side is summed up by one number: one output, and at most two classes."""
+        """Whether one number sums up a node, as it does for one output and at most two classes."""
         if self.n_outputs > 1:
             return False
         return self.values is not None or self.labels is None or self.labels.n_distinct(0) <= 2
 
     def weighted(self, weights: np.ndarray | None) -> "Targets":
-        """`weights` must be neither negative nor NaN."""
+        """The same targets with these weights, which must be neither negative nor NaN."""
         if weights is None:
             return self
         weights = read_floats("sample_weight", weights)
@@ -70,7 +70,7 @@ class Targets(NamedTuple):
             raise ValueError("sample_weight must be finite")
         if heaviest * len(weights) < 2**53 and (np.rint(weights) == weights).all():
             return self if heaviest == 1 == weights.min() else self._replace(weights=weights)
-        # Far from both ends of the float range, so that products of weights stay in it.
+        # The weights move far from both ends of the float range, so that their products stay in it.
         exponent = math.frexp(heaviest)[1] - 300
         scaled = np.ldexp(weights, -exponent)
         np.maximum(scaled, 2.0**-500, out=scaled, where=weights > 0)
@@ -99,7 +99,7 @@ def read_targets(y: Any, criterion: str | None, sample_weight: Any, n_rows: int)
 
 
 def _integer_offset(columns: list[np.ndarray]) -> int:
-    """What to take off integers so large that floats would merge them."""
+    """The number to subtract from integer targets so large that floats would merge them."""
     if len(columns) > 1 or columns[0].dtype.kind not in "iu":
         return 0
     low, high = int(columns[0].min()), int(columns[0].max())
@@ -111,7 +111,7 @@ def regression_targets(criterion: int, values: np.ndarray, offset: int = 0) -> T
     if criterion == ABSOLUTE_ERROR:
         labels = Table(values)
         labels.rank(0, values.shape[1], True)
-    return Targets(criterion, labels, values, None, True, 0, None, offset)
+    return Targets(criterion, labels, values, offset=offset)
 
 
 def class_targets(criterion: int, columns: list[np.ndarray], implicit: bool = False) -> Targets:
@@ -122,7 +122,7 @@ def class_targets(criterion: int, columns: list[np.ndarray], implicit: bool = Fa
             raise _not_finite(int(labels.ranks(k).argmin()))
         if column.dtype.kind == "f" or labels.n_distinct(k) > MOST_IMPLICIT_CLASSES:
             _check_numeric_classes(column[labels.rows_by_rank(k)], implicit)
-    return Targets(criterion, labels, None, None, True, 0, columns)
+    return Targets(criterion, labels, None, columns=columns)
 
 
 def _rankable_labels(column: np.ndarray, implicit: bool) -> np.ndarray:

@@ -66,7 +66,7 @@ def _not_numeric(label: str, held: object) -> TypeError:
 
 
 def read_floats(name: str, array: np.ndarray) -> np.ndarray:
-    """Contiguous float64, for targets and weights."""
+    """Targets or weights as a contiguous float64 array."""
     if array.dtype is _FLOAT64 and array.flags.c_contiguous and array.flags.aligned:
         return array  # Calling `require` would take a fifth of a small search's time.
     if array.dtype.kind not in "fiub":
@@ -92,6 +92,7 @@ def rankable(array: np.ndarray) -> np.ndarray:
     for holder in (np.float32, np.int64, np.float64):
         if np.can_cast(dtype, holder) and dtype.str[1:] != "u8":
             return array.astype(holder)
+    # No type of the kernel's holds these values, but their codes have the same order.
     return factorize("x", array.ravel())[1].reshape(array.shape)
 
 

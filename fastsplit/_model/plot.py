@@ -1,22 +1,22 @@
-"""Pictures. Needs matplotlib, which the `plot` extra installs."""
+"""Plots. This module needs matplotlib, which the `plot` extra installs."""
 
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 
-from ..candidates import Candidates
 from .text import number
 
 _MOST_MARKERS = 60
 
 
-def plot_candidates(candidates: Candidates, ax: Any = None) -> Any:
+def plot_candidates(candidates: Any, ax: Any = None) -> Any:
+    """Draw the impurity of each split in a `Candidates`, and return the Axes."""
     if ax is None:
         ax = plt.subplots(layout="constrained")[1]
     impurity = candidates.impurity
     on_axis, positions, unit = _positions(candidates.threshold)
-    sides = {"each cut": on_axis}
+    sides = {"each split": on_axis}
     if candidates.has_missing:
         sides = {
             "missing go right": on_axis & ~candidates.missing_go_to_left,
@@ -25,7 +25,7 @@ def plot_candidates(candidates: Candidates, ax: Any = None) -> Any:
     marker = "o" if len(candidates) <= _MOST_MARKERS else None
     for label, chosen in sides.items():
         ax.plot(positions[chosen[on_axis]], impurity[chosen], marker=marker, ms=4, label=label)
-    ax.axhline(candidates.parent_impurity, color="grey", linestyle="--", label="before the cut")
+    ax.axhline(candidates.parent_impurity, color="grey", linestyle="--", label="before the split")
     if candidates.has_missing and len(candidates) and _is_at(candidates.threshold[-1], np.inf):
         label = "missing against the rest" + " (best)" * (candidates.best == len(candidates) - 1)
         ax.axhline(impurity[-1], color="C2", linestyle=":", label=label)

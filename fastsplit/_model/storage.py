@@ -7,10 +7,11 @@ import numpy as np
 from .._input.schema import Schema
 from .._kernel.grow.grower import RECORD
 from .._kernel.predict.links import find_depths, find_parents
+from .arrays import TreeArrays
 
 VERSION = 1
 
-# The stored name of each field of a node.
+# Each field of a node is stored as one array, under the name on the left.
 _FIELDS = {
     "children_left": "left_child",
     "children_right": "right_child",
@@ -23,23 +24,15 @@ _FIELDS = {
     "missing_go_to_left": "missing_go_to_left",
 }
 
-Parts = tuple[np.ndarray, np.ndarray, np.ndarray, Schema, list[np.ndarray] | None, int]
 
-
-def pack(
-    nodes: np.ndarray,
-    values: np.ndarray,
-    exceptions: np.ndarray,
-    schema: Schema,
-    classes: list[np.ndarray] | None,
-) -> dict[str, Any]:
+def pack(tree: TreeArrays) -> dict[str, Any]:
     return {
         "version": VERSION,
-        **{name: nodes[field].copy() for name, field in _FIELDS.items()},
-        "value": values,
-        "category_exceptions": exceptions,
-        "classes": classes,
-        **pack_schema(schema),
+        **{name: tree.nodes[field].copy() for name, field in _FIELDS.items()},
+        "value": tree.values,
+        "category_exceptions": tree.exceptions,
+        "classes": tree.classes,
+        **pack_schema(tree.schema),
     }
 
 
@@ -52,7 +45,7 @@ def pack_schema(schema: Schema) -> dict[str, Any]:
     }
 
 
-def unpack(state: Any) -> Parts:
+def unpack(state: Any) -> TreeArrays:
     version = state.get("version") if isinstance(state, dict) else None
     if type(version) is not int or version != VERSION:
         raise ValueError(
@@ -76,7 +69,7 @@ def _array(state: dict[str, Any], name: str, dtype: Any, ndim: int) -> np.ndarra
     return np.array(array, dtype, order="C")
 
 
-def _unpack(state: dict[str, Any]) -> Parts:
+def _unpack(state: dict[str, Any]) -> TreeArrays:
     values = _array(state, "value", np.float64, 3)
     _require(values.size and not np.isnan(values).any(), "value")
     nodes = np.zeros(len(values), RECORD)
@@ -103,7 +96,7 @@ def _unpack(state: dict[str, Any]) -> Parts:
     features = nodes["feature"][exceptions >> 32].tolist()
     limits = [len(schema.categories[feature]) for feature in features]
     _require((exceptions & 0xFFFFFFFF < limits).all(), "category_exceptions")
-    return nodes, values, exceptions, schema, classes, depth
+    return TreeArrays(nodes, values, exceptions, schema, classes, depth)
 
 
 def unpack_schema(state: dict[str, Any]) -> Schema:
@@ -126,8 +119,8 @@ def _check_links(nodes: np.ndarray, n_features: int) -> int:
     _require((parents[1:] >= 0).all(), "children")
     leaves = nodes[nodes["left_child"] == -1]
     _require((leaves["right_child"] == -1).all() and (leaves["feature"] == -2).all(), "leaf")
-    sizes, is_cut = nodes["n_node_samples"], nodes["left_child"] != -1
+    sizes, is_split = nodes["n_node_samples"], nodes["left_child"] != -1
     parts = np.bincount(parents[1:], sizes[1:], len(nodes))
-    _require(sizes.min() > 0 and (parts == sizes * is_cut).all(), "n_node_samples")
+    _require(sizes.min() > 0 and (parts == sizes * is_split).all(), "n_node_samples")
     _require((nodes["missing_go_to_left"] <= 1).all(), "missing_go_to_left")
     return int(find_depths(parents).max())

@@ -1,4 +1,4 @@
-"""bin_edges gives the sorted, finite cuts of a best-first tree on one column."""
+"""bin_edges gives the sorted, finite splits of a best-first tree on one column."""
 
 import numpy as np
 import pandas as pd
@@ -72,7 +72,7 @@ def test_edges_are_finite_beside_infinite_values():
 @pytest.mark.parametrize(
     ("x", "y"), [([7, 7], [0, 1]), ([1, 2], [1, 1]), ([7, np.nan], [0, 1]), ([np.nan] * 2, [0, 1])]
 )
-def test_nothing_to_cut_gives_no_edges(x, y):
+def test_nothing_to_split_gives_no_edges(x, y):
     edges = bin_edges(x, y, max_bins=4)
     assert (edges.shape, edges.dtype) == ((0,), np.float64)
 

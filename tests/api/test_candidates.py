@@ -1,4 +1,4 @@
-"""candidate_splits lists every valid cut of a column, and shows them."""
+"""candidate_splits lists every valid split of a column, and shows them."""
 
 import numpy as np
 import pandas as pd
@@ -51,25 +51,25 @@ def test_every_candidate_agrees_with_the_brute_force(criterion, target, weights)
         X, y, options = problem(rng, criterion, target, weights, shape=(14, 1))
         x, options = X[:, 0], options | extra
         found, oracle = candidate_splits(x, y, **options), Oracle(x, y, **options)
-        cuts, parent = oracle.cuts(oracle.root), oracle.impurity(oracle.root)
-        assert len(found) == len(cuts)
-        for row, cut in enumerate(cuts):
+        candidates, parent = oracle.cuts(oracle.root), oracle.impurity(oracle.root)
+        assert len(found) == len(candidates)
+        for row, candidate in enumerate(candidates):
             assert {name: getattr(found, name)[row] for name in FIELDS} == {
-                "threshold": cut.threshold,
-                "impurity": close(cut.impurity, parent),
-                "gain": close(cut.gain, parent),
-                "n_left": len(cut.left),
-                "n_right": len(cut.right),
-                "impurity_left": side_impurity(oracle, cut.left),
-                "impurity_right": side_impurity(oracle, cut.right),
-                "missing_go_to_left": cut.missing_go_to_left,
+                "threshold": candidate.threshold,
+                "impurity": close(candidate.impurity, parent),
+                "gain": close(candidate.gain, parent),
+                "n_left": len(candidate.left),
+                "n_right": len(candidate.right),
+                "impurity_left": side_impurity(oracle, candidate.left),
+                "impurity_right": side_impurity(oracle, candidate.right),
+                "missing_go_to_left": candidate.missing_go_to_left,
             }
         if (split := best_split(x, y, **options)) is not None:
             assert found.threshold[found.best] == split.threshold
             assert found.missing_go_to_left[found.best] == split.missing_go_to_left
 
 
-def test_k_values_give_k_minus_one_cuts():
+def test_k_values_give_k_minus_one_splits():
     x = seeded().permutation(np.repeat(np.arange(500), 3))
     found = candidate_splits(x, np.arange(1500) % 2)
     assert_array_equal(found.threshold, np.arange(499) + 0.5)
@@ -109,10 +109,12 @@ def test_the_printed_table_marks_the_winner_alone():
 
     def rows(tie_break):
         lines = str(candidate_splits(x, y, tie_break=tie_break)).splitlines()
-        return [[line for line in lines if cut in line.split()][-1] for cut in cuts]
+        return [
+            [line for line in lines if candidate in line.split()][-1] for candidate in candidates
+        ]
 
     # The two tables hold the same numbers, so only the mark can differ.
-    cuts = ("1.5", "2.5", "3.5")
+    candidates = ("1.5", "2.5", "3.5")
     changed = [low != high for low, high in zip(rows("lowest"), rows("highest"), strict=True)]
     assert changed == [True, False, True]
 
@@ -150,7 +152,7 @@ def test_the_plot_renders_on_the_axes_given(x):
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy", *REGRESSION])
-def test_a_constant_target_gives_cuts_without_gain_and_no_winner(criterion):
+def test_a_constant_target_gives_splits_without_gain_and_no_winner(criterion):
     found = candidate_splits([1, 2, 3, np.nan], [5.0] * 4, criterion=criterion)
     assert (len(found), found.best) == (5, None)
     assert not found.gain.any() and not found.impurity.any()

@@ -53,7 +53,7 @@ def test_the_split_is_the_best_of_all_subsets(criterion, weights):
 
 
 @pytest.mark.parametrize("criterion", SUPPORTED)
-def test_under_a_leaf_limit_the_split_is_the_best_cut_of_the_order(criterion):
+def test_under_a_leaf_limit_the_split_is_the_best_split_of_the_order(criterion):
     rng = seeded(criterion)
     for _ in range(5):
         x = rng.integers(0, 6, 60)

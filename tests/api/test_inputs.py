@@ -30,8 +30,8 @@ every_function = pytest.mark.parametrize(
 )
 
 
-def assert_cut_between(x, n_left):
-    """On a sorted column, the labels ask for a cut after `n_left` rows and get it."""
+def assert_split_between(x, n_left):
+    """On a sorted column, the labels ask for a split after `n_left` rows and get it."""
     left = np.arange(len(x)) < n_left
     split = best_split(x[::-1], left[::-1])
     assert (split.lower, split.upper, split.n_left) == (x[n_left - 1], x[n_left], n_left)
@@ -42,15 +42,15 @@ def assert_cut_between(x, n_left):
 @pytest.mark.parametrize("dtype", [*INTEGERS, *FLOATS, ">i4", ">f8", "object"])
 def test_every_numeric_dtype_gives_the_midpoint(dtype):
     x = np.array(VALUES, dtype)
-    assert assert_cut_between(x, 2).threshold == 2.5
+    assert assert_split_between(x, 2).threshold == 2.5
     tree = grow_on_column(x, HALVES)
     assert tree.threshold[0] == 2.5
     assert_array_equal(tree.predict(x[:, None]), HALVES)
 
 
-def test_booleans_are_cut_at_a_half():
+def test_booleans_are_split_at_a_half():
     x = np.array([False, False, True, True])
-    assert assert_cut_between(x, 2).threshold == 0.5
+    assert assert_split_between(x, 2).threshold == 0.5
     assert grow_on_column(x, HALVES).threshold[0] == 0.5
 
 
@@ -59,13 +59,13 @@ def test_booleans_are_cut_at_a_half():
 def test_integers_are_exact_to_the_ends_of_their_range(dtype, n_left):
     low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
     values = [low, low + 1, high - 1, high]
-    split = assert_cut_between(np.array(values, dtype), n_left)
+    split = assert_split_between(np.array(values, dtype), n_left)
     # Python compares an int with a float exactly; NumPy would round the int first.
     assert values[n_left - 1] <= np.asarray(split.threshold).item() < values[n_left]
 
 
 def test_a_threshold_past_2_to_the_53_is_an_integer():
-    split = assert_cut_between(2**60 + np.array([0, 1, 3, 4]), 2)
+    split = assert_split_between(2**60 + np.array([0, 1, 3, 4]), 2)
     assert isinstance(split.threshold, int | np.integer)
     assert split.threshold == 2**60 + 2
 
@@ -76,15 +76,15 @@ def test_floats_are_exact_to_their_last_bit(dtype, n_left):
     info = np.finfo(dtype)
     one = info.dtype.type(1)
     values = [-np.inf, 0, info.smallest_subnormal, one, one + info.eps, one + 2 * info.eps]
-    assert_cut_between(np.array([*values, info.max, np.inf], dtype), n_left)
+    assert_split_between(np.array([*values, info.max, np.inf], dtype), n_left)
 
 
 @pytest.mark.parametrize("gap", [1, 10])
 @pytest.mark.parametrize("dtype", TIMES)
-def test_times_are_cut_in_their_own_type(dtype, gap):
+def test_times_are_split_in_their_own_type(dtype, gap):
     start = 1_800_000_000 * 10**9 if "ns" in dtype else 20_000
     x = (start + gap * np.arange(4)).astype(dtype)
-    split = assert_cut_between(x, 2)
+    split = assert_split_between(x, 2)
     assert np.asarray(split.threshold).dtype.kind == x.dtype.kind
     assert x[1] <= split.threshold < x[2]
 

@@ -110,7 +110,7 @@ def test_log_loss_is_entropy():
         ([1, 2, 3], [0, 0, 5], {"criterion": "poisson"}),
     ],
 )
-def test_no_valid_cut_gives_none(x, y, options):
+def test_no_valid_split_gives_none(x, y, options):
     assert best_split(x, y, **options) is None
 
 
@@ -177,7 +177,7 @@ def test_zero_weight_rows_might_as_well_be_absent(criterion):
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 @pytest.mark.parametrize("scale", [1e-300, 0.1, 3, 1e300])
-def test_scaling_the_weights_does_not_move_the_cut(criterion, scale):
+def test_scaling_the_weights_does_not_move_the_split(criterion, scale):
     rng = seeded(criterion, scale)
     for _ in range(20):
         X, y, options = problem(rng, criterion, weights="whole")
@@ -187,7 +187,7 @@ def test_scaling_the_weights_does_not_move_the_cut(criterion, scale):
 
 @pytest.mark.parametrize("criterion", REGRESSION)
 @pytest.mark.parametrize("scale", [1e-300, 1e-8, 0.1, 1e300])
-def test_scaling_the_target_does_not_move_the_cut(criterion, scale):
+def test_scaling_the_target_does_not_move_the_split(criterion, scale):
     rng = seeded(criterion, scale)
     for _ in range(20):
         X, y, options = problem(rng, criterion, "counts")
@@ -196,7 +196,7 @@ def test_scaling_the_target_does_not_move_the_cut(criterion, scale):
 
 @pytest.mark.parametrize("criterion", ["squared_error", "absolute_error"])
 @pytest.mark.parametrize("shift", [-2, 1e8, -1e12, 1e15])
-def test_shifting_the_target_does_not_move_the_cut(criterion, shift):
+def test_shifting_the_target_does_not_move_the_split(criterion, shift):
     rng = seeded(criterion, shift)
     for _ in range(20):
         X, y, options = problem(rng, criterion, "counts", "tenths")
@@ -205,7 +205,7 @@ def test_shifting_the_target_does_not_move_the_cut(criterion, shift):
 
 @pytest.mark.parametrize("weights", WEIGHTS)
 @pytest.mark.parametrize("criterion", CRITERIA)
-def test_row_order_does_not_move_the_cut(criterion, weights):
+def test_row_order_does_not_move_the_split(criterion, weights):
     rng = seeded(criterion, weights)
     for _ in range(10):
         X, y, options = problem(rng, criterion, weights=weights, shape=(30, 3))
@@ -218,9 +218,9 @@ def test_row_order_does_not_move_the_cut(criterion, weights):
 
 @pytest.mark.parametrize("tie_break", TIE_BREAKS)
 @pytest.mark.parametrize("criterion", CRITERIA)
-def test_thread_count_does_not_move_the_cut(criterion, tie_break):
+def test_thread_count_does_not_move_the_split(criterion, tie_break):
     X, y, options = large_problem(seeded(criterion), criterion, 15_000, "real")
-    X = np.hstack([X, -X])  # every cut ties with one that another thread may find
+    X = np.hstack([X, -X])  # every split ties with one that another thread may find
     splits = [best_split(X, y, tie_break=tie_break, n_jobs=n, **options) for n in (None, 2, 3)]
     assert len(set(map(place, splits))) == 1
     assert (splits[0].feature < 5) == (tie_break == "lowest")
@@ -230,8 +230,8 @@ def test_thread_count_does_not_move_the_cut(criterion, tie_break):
 @pytest.mark.parametrize(
     ("tie_break", "expected"), [("lowest", (0, 1.5, False)), ("highest", (1, math.inf, False))]
 )
-def test_ties_go_by_column_then_cut(criterion, tie_break, expected):
-    x = [1, 1, 2, 2, 3, 3, np.nan, np.nan]  # no cut gains anything, so all of them tie
+def test_ties_go_by_column_then_split(criterion, tie_break, expected):
+    x = [1, 1, 2, 2, 3, 3, np.nan, np.nan]  # no split gains anything, so all of them tie
     split = best_split(np.c_[x, x], [1, 2] * 4, criterion=criterion, tie_break=tie_break)
     assert place(split)[:3] == expected
 
@@ -256,7 +256,7 @@ def test_gini_on_counts_sees_a_difference_below_rounding(tie_break):
 
 
 @pytest.mark.parametrize("criterion", ["squared_error", "poisson"])
-def test_targets_one_float_apart_are_cut_like_zeros_and_ones(criterion):
+def test_targets_one_float_apart_are_split_like_zeros_and_ones(criterion):
     # Their rounded mean may be the rare value, which is far from the true mean by their measure.
     rng = seeded(criterion)
     for _ in range(300):
@@ -267,7 +267,7 @@ def test_targets_one_float_apart_are_cut_like_zeros_and_ones(criterion):
         assert best_split(x, y, criterion=criterion).threshold == expected
 
 
-def test_best_threshold_gives_the_cut_and_its_gini():
+def test_best_threshold_gives_the_split_and_its_gini():
     assert best_threshold(*SIX_ROWS) == (2.5, close(Fraction(1, 3)))
     assert best_threshold([2, 4, 7, 9], ["A", "A", "B", "B"]) == (5.5, 0.0)
 
@@ -277,7 +277,7 @@ def test_best_threshold_of_one_value_is_none(values, labels):
     assert best_threshold(values, labels) == (None, math.inf)
 
 
-def test_best_threshold_of_pure_labels_is_the_lowest_cut():
+def test_best_threshold_of_pure_labels_is_the_lowest_split():
     assert best_threshold([9, 2, 4, 2], ["A"] * 4) == (3.0, 0.0)
 
 
@@ -286,6 +286,8 @@ def test_best_threshold_of_pure_labels_is_the_lowest_cut():
 def test_best_threshold_agrees_with_the_brute_force(rows):
     values, labels = map(list, zip(*rows, strict=True))
     oracle = Oracle(values, labels)
-    cut = oracle.winner(oracle.cuts(oracle.root))
-    expected = (None, math.inf) if cut is None else (cut.threshold, close(cut.impurity))
+    candidate = oracle.winner(oracle.cuts(oracle.root))
+    expected = (
+        (None, math.inf) if candidate is None else (candidate.threshold, close(candidate.impurity))
+    )
     assert best_threshold(values, labels) == expected

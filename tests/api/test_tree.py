@@ -1,4 +1,4 @@
-"""grow_tree makes the best cut at every node, and the Tree predicts what it learnt."""
+"""grow_tree makes the best split at every node, and the Tree predicts what it learnt."""
 
 import pickle
 
@@ -127,10 +127,12 @@ def test_best_first_takes_the_largest_gain_next(criterion, max_leaf_nodes):
     # Real weights keep the gains of different nodes apart.
     X, y, options = problem(seeded(criterion), criterion, weights="real", shape=(20, 2))
     tree = grow_tree(X, y, max_leaf_nodes=max_leaf_nodes, **options)
-    cuts = Oracle(X, y, **options).best_first(max_leaf_nodes)
-    expected = {frozenset(side) for cut in cuts for side in (cut.left, cut.right)}
+    candidates = Oracle(X, y, **options).best_first(max_leaf_nodes)
+    expected = {
+        frozenset(side) for candidate in candidates for side in (candidate.left, candidate.right)
+    }
     assert {frozenset(rows) for node, rows in rows_by_node(tree, X).items() if node} == expected
-    assert tree.n_leaves == len(cuts) + 1
+    assert tree.n_leaves == len(candidates) + 1
 
 
 def test_best_first_keeps_to_the_depth_limit():
@@ -227,13 +229,13 @@ def test_thread_count_does_not_change_the_tree(criterion, extra):
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-200, 0), (1e-8, 0), (1e200, 0), (1, 1e9)])
 @pytest.mark.parametrize("criterion", ["squared_error", "absolute_error"])
-def test_the_units_of_the_target_do_not_change_the_cuts(criterion, scale, shift):
+def test_the_units_of_the_target_do_not_change_the_splits(criterion, scale, shift):
     X, y, options = problem(seeded(criterion), criterion, "counts", shape=(200, 3))
     assert_same_cuts(grow_tree(X, y * scale + shift, **options), grow_tree(X, y, **options))
 
 
 def test_tolerance_groups_values_once_for_the_whole_tree():
-    # After the cut on column 0, a child holds 0 and 2 without the 1 that links them.
+    # After the split on column 0, a child holds 0 and 2 without the 1 that links them.
     X = np.array([[0, 0], [0, 2], [9, 1], [9, 1]])
     tree = grow_tree(X, [0, 1, 2, 2], tolerance=1)
     assert list(tree.feature) == [0, UNDEFINED, UNDEFINED]
@@ -249,7 +251,7 @@ def test_a_constant_target_is_one_leaf(criterion):
     assert "3.3" in str(tree)
 
 
-def test_a_cut_with_no_gain_is_taken():
+def test_a_split_with_no_gain_is_taken():
     X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
     assert_array_equal(grow_tree(X, y).predict(X), y)
 

@@ -14,6 +14,7 @@ from ..._input.arrays import (
     EXACT_INTEGERS,
     as_list,
     check_size,
+    frame_names,
     is_frame,
     label_column,
     read_array,
@@ -57,27 +58,27 @@ def check_predict_input(estimator: Any, X: Any) -> Any:
     if names is None:
         is_as_trained = type(X) is np.ndarray or issparse(X)
     else:
-        is_as_trained = is_frame(X) and list(X.columns) == names.tolist()
+        is_as_trained = is_frame(X) and frame_names(X) == names.tolist()
     # scikit-learn's checks take longer than predicting a row, so only doubtful input gets them.
     if not is_as_trained or X.shape[1] != fitted.get("n_features_in_"):
         check_is_fitted(estimator)
         validate_data(estimator, X, reset=False, skip_check_array=True)
-    if issparse(X):
+    if type(X) is not np.ndarray and issparse(X):
         _refuse_sparse_categories(fitted.get("is_categorical_"))
         is_plain = X.format == "csr" and len(X.indptr) == X.shape[0] + 1 and is_float_array(X.data)
         return X if is_plain else read_sparse(X, training=False)  # The predictor checks indices.
-    table = X if type(X) is np.ndarray else read_table("X", X, as_floats=True)[0]
     if "_schema" in fitted:
-        return fitted["_schema"].convert(table, _read_numbers)
+        return fitted["_schema"].convert(X, _read_numbers)
     # An ensemble's members, and what fastsplit 0.1 stored, count times in the unit they come in.
     schema = Schema(estimator.n_features_in_, names, _categories_of_encoder(estimator))
-    return schema.convert(table, lambda label, column: rounded_up(_read_numbers(label, column)))
+    return schema.convert(X, lambda label, column: rounded_up(_read_numbers(label, column)))
 
 
 def _check_shape(estimator: Any, X: Any) -> Any:
     """A table with rows and columns. Anything else gets scikit-learn's error."""
-    if not hasattr(X, "shape"):
-        X = read_array("X", X) if isinstance(X, list | tuple) and X else np.asarray(X)
+    if type(X) is not np.ndarray and not is_frame(X) and not issparse(X):
+        is_readable = isinstance(X, list | tuple | np.ma.MaskedArray) and len(X)
+        X = read_array("X", X) if is_readable else np.asarray(X)
     if len(X.shape) != 2 or 0 in X.shape:
         check_array(X, accept_sparse=True, dtype=None, ensure_all_finite=False, estimator=estimator)
     check_size("X", X.shape[0])
