@@ -66,6 +66,7 @@ def grow_tree(
         check_orderable(targets)
     n_drawn = count_features(max_features, schema.n_features)
     draws = tie_break == "random" or n_drawn < schema.n_features
+    n_leaves = 0 if max_leaf_nodes is None else check_integer("max_leaf_nodes", max_leaf_nodes, 2)
     options = Options(
         tie_rule=choose("tie_break", tie_break, TIE_RULES),
         min_samples_leaf=count_rows("min_samples_leaf", min_samples_leaf, n_rows, 1),
@@ -75,9 +76,7 @@ def grow_tree(
         ),
         min_impurity_decrease=check_number("min_impurity_decrease", min_impurity_decrease),
         max_depth=NO_LIMIT if max_depth is None else check_integer("max_depth", max_depth, 1),
-        max_leaf_nodes=0
-        if max_leaf_nodes is None
-        else check_integer("max_leaf_nodes", max_leaf_nodes, 2),
+        max_leaf_nodes=n_leaves,
         max_features=n_drawn,
         seed=draw_seed(random_state) if draws or random_state is not None else 0,
         monotonic=None if monotonic_cst is None else _directions(monotonic_cst, schema, targets),
@@ -99,18 +98,15 @@ def grow_tree(
     if groups:
         _ungroup(grown, groups)
     fill_midpoints(grown.nodes["threshold"], grown.upper)
-    if (
-        schema.time_dtypes
-    ):  # The threshold of a time is a whole number of units, as in `best_split`.
+    if schema.time_dtypes:  # A time's threshold is itself a time, as in `best_split`.
         thresholds = grown.nodes["threshold"]
         is_time = np.isin(grown.nodes["feature"], list(schema.time_dtypes))
         np.floor(thresholds, out=thresholds, where=is_time)
     if targets.offset:
         grown.values[...] += targets.offset
     classes = targets.classes() if targets.values is None else None
-    return Tree(
-        TreeArrays(grown.nodes, grown.values, grown.exceptions, schema, classes, grown.depth)
-    )
+    arrays = TreeArrays(grown.nodes, grown.values, grown.exceptions, schema, classes, grown.depth)
+    return Tree(arrays)
 
 
 def _directions(monotonic_cst: Any, schema: Schema, targets: Targets) -> np.ndarray:

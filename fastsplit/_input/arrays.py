@@ -99,7 +99,7 @@ def read_array(name: str, data: Any) -> np.ndarray:
         if data.ndim and not 0 < len(data) <= MAX_ROWS:
             check_size(name, len(data))
         return data
-    if hasattr(data, "toarray"):
+    if hasattr(type(data), "toarray"):
         raise TypeError(f"{name} is sparse: pass {name}.toarray(), or use fastsplit.sklearn")
     if isinstance(data, str | bytes | dict | set) or not hasattr(data, "__len__"):
         raise TypeError(f"{name} must be a sequence or an array, not {type(data).__name__}")
@@ -107,6 +107,8 @@ def read_array(name: str, data: Any) -> np.ndarray:
     if isinstance(data, np.ma.MaskedArray):
         return _fill_masked(data)
     dtype = getattr(data, "dtype", None)
+    if isinstance(dtype, np.dtype) and hasattr(type(data), "to_numpy"):
+        return data.to_numpy()
     if getattr(dtype, "tz", None) is not None:
         return data.to_numpy(dtype=data.dtype.base)  # This gives the times in UTC.
     try:

@@ -93,7 +93,7 @@ class CategoryCodes:
 
         `check_type` refuses text where all categories are numbers, and the reverse.
         """
-        if hasattr(column, "iloc") and not isinstance(column.dtype, np.dtype):
+        if hasattr(type(column), "iloc") and not isinstance(column.dtype, np.dtype):
             # pandas finds the distinct values of its own types without an object for each row.
             places, distinct = column.array.factorize()
             known = self.find(label, distinct, check_type) if len(distinct) else np.empty(0)

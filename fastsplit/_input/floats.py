@@ -14,6 +14,7 @@ def is_float_array(values: np.ndarray) -> bool:
 
 
 def fits_float64(values: np.ndarray) -> bool:
+    """Whether float64 holds each of these values exactly."""
     if values.dtype.kind in "iu" and values.dtype.itemsize == 8 and values.size:
         return max(-int(values.min()), int(values.max())) <= EXACT_INTEGERS
     return values.dtype.kind in "fiub" and values.dtype.itemsize <= 8

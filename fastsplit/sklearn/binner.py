@@ -21,7 +21,7 @@ def _refuse_sparse(X: Any) -> Any:
 
 
 def _count_edges_below(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """NaN counts as above the infinite edge that closes the last bin."""
+    """Each value's bin. NaN counts as above the infinite edge that closes the last bin."""
     if len(edges) > 32 or len(values) < 1000:
         return np.searchsorted(np.append(edges, np.inf), values)
     # A few vectorised passes beat a binary search, whose branches are unpredictable.

@@ -148,7 +148,7 @@ def _categories_of_encoder(estimator: Any) -> dict[int, np.ndarray]:
 
 
 def read_sparse(X: Any, training: bool) -> Any:
-    """Floats with sound, sorted indices. SciPy trusts indices, and sorts the caller's in place."""
+    """A copy with floats and checked, sorted indices. SciPy would sort the caller's in place."""
     X = copy.copy(X)
     if hasattr(X, "check_format"):
         X.check_format()
