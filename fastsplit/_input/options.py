@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .seeds import seed_spare
+from .._kernel.ensemble.bootstrap import draw_tree_seed
 
 TIE_RULES = {"lowest": 0, "highest": 1, "random": 2}
 FEEDS = ("sorted", "presorted", "histogram", "prefilter")
@@ -86,7 +86,7 @@ def draw_seed(random_state: Any) -> int:
     elif not isinstance(random_state, np.random.RandomState):
         if not 0 <= check_integer("random_state", random_state) < 2**32:
             raise ValueError(f"random_state must be between 0 and 2**32 - 1, not {random_state}")
-        random_state = seed_spare(random_state)[0]
+        return draw_tree_seed(random_state)
     return int(random_state.randint(0, 2**31 - 1))
 
 

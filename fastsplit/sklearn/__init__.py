@@ -6,7 +6,8 @@ Needs the `sklearn` extra. Importing this patches nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .backend import FallbackError, Patch, patch, unpatch
+from ._patch.handles import FallbackError, Patch
+from ._patch.switch import patch, unpatch
 
 if TYPE_CHECKING:
     from .binner import TreeBinner

@@ -1,43 +1,37 @@
-"""Build scikit-learn's `Tree` objects on the kernel: shared by the patch and the estimators."""
+"""The one tree builder: the estimators and the patch both grow their trees with it."""
 
 import math
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import is_classifier
+from sklearn.base import ClassifierMixin
 
-from .._engine.grower import Grown, TreeGrower
+from .._engine.grower import TreeGrower
 from .._engine.ranking import ranked_table
 from .._engine.threads import Team
 from .._input.arrays import MAX_ROWS
-from .._input.options import NO_LIMIT, TIE_RULES, Options
-from .._input.targets import CRITERIA, POISSON, Targets, class_targets, regression_targets
-from .._kernel.grow import thresholds as finish
-from .._kernel.grow.export import export_nodes
+from .._input.options import NO_LIMIT, TIE_RULES, Options, draw_seed
+from .._input.targets import CRITERIA, GINI, POISSON, Targets, class_targets, regression_targets
+from .._kernel.grow.thresholds import fill_midpoints, place_for_float32
 from .._kernel.ranking.table import Table
-from ._compat import NODE_DTYPE, Tree, count_categories, tree_arguments
-from ._rebinding import Request
+from ._compat import categories_of, shape_of
+from ._export import export_tree
 
 # Sparse input is made dense. That is faster down to this density, and safe up to this size.
 LEAST_DENSITY = 0.03
 MOST_DENSE_CELLS = 2**28
 _FEW_CELLS = 2**14
 
-_OFFSETS = tuple(
-    NODE_DTYPE.fields[name][1] if name in NODE_DTYPE.names else -1
-    for name in ("impurity", "missing_go_to_left", "split_kind")
-)
 
-
-def unsupported(request: Request) -> str | None:
-    """Why the kernel cannot build this tree, if it cannot."""
-    estimator, X = request.estimator, request.X
-    if not isinstance(estimator.splitter, str):
+def unsupported(model: Any, X: Any, y: Any = None, weights: np.ndarray | None = None) -> str | None:
+    """Why the kernel cannot build this tree, if it cannot. Pass y and weights unless checked."""
+    if not isinstance(model.splitter, str):
         return "a Splitter object"
-    if estimator.splitter != "best":
-        return f"splitter={estimator.splitter!r}"
-    if not isinstance(estimator.criterion, str):
+    if model.splitter != "best":
+        return f"splitter={model.splitter!r}"
+    if not isinstance(model.criterion, str):
         return "a Criterion object"
     if not 0 < X.shape[0] <= MAX_ROWS or X.shape[1] == 0:
         return "no data, or too many rows"
@@ -45,11 +39,11 @@ def unsupported(request: Request) -> str | None:
     is_thin = issparse(X) and n_cells > _FEW_CELLS and X.nnz < LEAST_DENSITY * n_cells
     if is_thin or issparse(X) and n_cells > MOST_DENSE_CELLS:
         return "very wide sparse data"
-    if not is_classifier(estimator):
-        least = 0 if CRITERIA[estimator.criterion] == POISSON else -np.finfo(float).max
-        if not (request.y.min() >= least and request.y.max() < math.inf):
+    if y is not None and not isinstance(model, ClassifierMixin):
+        least = 0 if CRITERIA[model.criterion] == POISSON else -np.finfo(float).max
+        if not (y.min() >= least and y.max() < math.inf):
             return "invalid targets"
-    return unsupported_weights(request.sample_weight)
+    return unsupported_weights(weights)
 
 
 def unsupported_weights(weights: np.ndarray | None) -> str | None:
@@ -60,94 +54,91 @@ def unsupported_weights(weights: np.ndarray | None) -> str | None:
     return None if 0 < weights.max() < math.inf else "all-zero or infinite weights"
 
 
-def rank_columns(X: Any, tree: Tree, team: Team | None = None) -> Table:
-    counts = count_categories(tree)
+def rank_features(model: Any, X: Any, team: Team | None = None) -> Table:
+    counts = categories_of(model)
     categorical = [] if counts is None else np.flatnonzero(counts >= 0).tolist()
     dense = X.toarray() if issparse(X) else np.require(X, X.dtype.name, ["A", "E"])
     return ranked_table(dense, team, categorical=categorical)
 
 
-class Blueprint:
-    """How to build any number of trees like the one requested, on one ranked table."""
+def make_targets(model: Any, y: np.ndarray) -> Targets:
+    """`y` is rows by outputs, and holds codes if it holds classes."""
+    criterion = CRITERIA.get(model.criterion, GINI)  # a Criterion object never reaches the kernel
+    if isinstance(model, ClassifierMixin):
+        return class_targets(criterion, list(y.T))
+    return regression_targets(criterion, y)
 
-    def __init__(self, request: Request, table: Table, exact: bool, one_tree: bool = False) -> None:
-        estimator = request.estimator
-        min_samples_split, min_samples_leaf, directions = request.limits()
-        self.exact = exact
-        self.is_for_one_tree = one_tree
-        self.estimator = estimator
-        self.tree_arguments = tree_arguments(request.tree)
-        self.n_categories = count_categories(request.tree)
-        self.rules = Options(
-            TIE_RULES[estimator.tie_break if exact else "random"],
-            min(min_samples_leaf, NO_LIMIT),
-            estimator.min_weight_fraction_leaf,
-            min(estimator.max_depth or NO_LIMIT, NO_LIMIT),
-            estimator.max_features_,
-            0,
-            directions,
-            min(min_samples_split, NO_LIMIT),
-            estimator.max_leaf_nodes or 0,
-            estimator.min_impurity_decrease,
-            True,
-        )
-        criterion = CRITERIA[estimator.criterion]
-        if is_classifier(estimator):
-            self.targets = class_targets(criterion, list(request.y.T))
-        else:
-            self.targets = regression_targets(criterion, request.y)
-        self.grower = TreeGrower(table, self.targets, self.rules)
+
+def _make_options(model: Any, n_rows: int, tie_break: str) -> Options:
+    def count_rows(size: Any) -> int:
+        return min(int(size), NO_LIMIT) if isinstance(size, Integral) else math.ceil(size * n_rows)
+
+    monotonic = None
+    if model.monotonic_cst is not None:
+        # The parameter is about the second class's share, and the kernel watches the first's.
+        sign = -1 if isinstance(model, ClassifierMixin) else 1
+        monotonic = sign * np.asarray(model.monotonic_cst, np.int8)
+    min_samples_leaf = count_rows(model.min_samples_leaf)
+    return Options(
+        tie_rule=TIE_RULES[tie_break],
+        min_samples_leaf=min_samples_leaf,
+        min_samples_split=max(count_rows(model.min_samples_split), 2 * min_samples_leaf),
+        min_weight_fraction_leaf=model.min_weight_fraction_leaf,
+        min_impurity_decrease=model.min_impurity_decrease,
+        max_depth=min(model.max_depth or NO_LIMIT, NO_LIMIT),
+        max_features=model.max_features_,
+        max_leaf_nodes=model.max_leaf_nodes or 0,
+        monotonic=monotonic,
+        places_absent_categories=True,
+    )
+
+
+class TreeBuilder:
+    """Builds any number of trees with the parameters of `model`. Threads may share it.
+
+    `model` is a tree estimator that has its fitted attributes, apart from `tree_`. An `exact`
+    builder follows the estimators' rules for ties and thresholds, and any other scikit-learn's.
+    One for a `single_tree` frees the table before it copies the nodes.
+    """
+
+    def __init__(
+        self, model: Any, table: Table, targets: Targets, *, exact: bool, single_tree: bool = False
+    ) -> None:
+        self.targets = targets
+        self.finds_leaves = not model.ccp_alpha  # pruning renumbers them
+        self._exact, self._single_tree, self._shape = exact, single_tree, shape_of(model)
+        options = _make_options(model, table.n_rows, model.tie_break if exact else "random")
+        self._grower = TreeGrower(table, targets, options)
 
     def build(
         self,
         estimator: Any,
         targets: Targets,
-        seed: int,
         team: Team | None = None,
         leaves: np.ndarray | None = None,
+        prune: bool = True,
     ) -> None:
-        """Fill the estimator's empty `tree_`. `seed` is from `draw_seed`."""
-        grown = self.grower.grow(targets, seed, team, leaves)
-        if self.is_for_one_tree:
-            del self.grower  # make room for the copy of the nodes
-        if self.exact:
-            estimator._float64_cuts = finish.place_for_float32(grown.nodes, grown.upper)
-        else:
-            finish.fill_midpoints(grown.nodes["threshold"], grown.upper)
-        # `__setstate__` copies. Zeros that are only read take no memory, so fill the copy.
-        n_nodes = len(grown.nodes)
-        state = {"max_depth": grown.depth, "node_count": n_nodes, "values": grown.values}
-        estimator.tree_.__setstate__(state | {"nodes": np.zeros(n_nodes, NODE_DTYPE)})
-        nodes = estimator.tree_.__getstate__()["nodes"]
-        export_nodes(grown.nodes, nodes, *_OFFSETS)
-        if self.n_categories is not None:
-            _write_subsets(nodes, grown, self.n_categories)
+        """Set the estimator's `tree_`, grown from its `random_state`.
 
-    def fit_like_first(
-        self,
-        estimator: Any,
-        targets: Targets,
-        seed: int,
-        team: Team | None = None,
-        leaves: np.ndarray | None = None,
-    ) -> None:
-        """Fit an estimator with the first one's parameters and data, and skip the validation."""
-        state = vars(estimator)
-        state.update(vars(self.estimator) | state)
-        if "classes_" in state:
-            state["classes_"] = state["classes_"].copy()
-        estimator.tree_ = Tree(*self.tree_arguments)
-        self.build(estimator, targets, seed, team, leaves)
-        if estimator.ccp_alpha:
+        `targets` are the builder's own, perhaps with other weights or values. If `finds_leaves`,
+        `leaves` (int32) may be given to receive the leaf of each row that has weight.
+        """
+        grown = self._grower.grow(targets, draw_seed(estimator.random_state), team, leaves)
+        if self._single_tree:
+            del self._grower
+        if self._exact:
+            estimator._float64_cuts = place_for_float32(grown.nodes, grown.upper)
+        else:
+            fill_midpoints(grown.nodes["threshold"], grown.upper)
+        estimator.tree_ = export_tree(grown, self._shape)
+        if prune and estimator.ccp_alpha:
             estimator._prune_tree()
 
 
-def _write_subsets(nodes: np.ndarray, grown: Grown, n_categories: np.ndarray) -> None:
-    cuts = np.flatnonzero(
-        (nodes["left_child"] >= 0) & (n_categories[nodes["feature"].clip(0)] >= 0)
-    )
-    known = np.arange(256) < n_categories[nodes["feature"][cuts], None]
-    goes_left = known & (nodes["missing_go_to_left"][cuts, None] != 0)
-    goes_left[np.searchsorted(cuts, grown.exceptions >> 32), grown.exceptions & 0xFF] ^= True
-    nodes["left_cat_bitset"][cuts] = np.packbits(goes_left, axis=1, bitorder="little").view("<u4")
-    nodes["split_kind"][cuts] = 1
+def copy_tree(model: Any, **attributes: Any) -> Any:
+    """A tree estimator like `model`. `clone` and `set_params` take longer than a small fit."""
+    twin = object.__new__(type(model))
+    twin.__dict__ = vars(model) | attributes
+    if "classes_" in twin.__dict__:
+        twin.classes_ = twin.classes_.copy()
+    return twin

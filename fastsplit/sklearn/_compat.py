@@ -1,43 +1,90 @@
-"""Every private name that fastsplit imports from scikit-learn."""
+"""Every private name that fastsplit imports from scikit-learn, and how its versions differ."""
 
-from typing import Any
+# ruff: noqa: F401 (the other modules import these names from here)
+
+import warnings
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import _fit_context as fit_context
+from sklearn.ensemble import _forest as forest_module
+from sklearn.ensemble import _gb as boosting_module
 from sklearn.ensemble._bagging import BaseBagging
+from sklearn.ensemble._bootstrap import _get_n_samples_bootstrap as count_bootstrap_draws
 from sklearn.ensemble._forest import BaseForest
 from sklearn.ensemble._gb import BaseGradientBoosting
 from sklearn.ensemble._gb import _init_raw_predictions as initial_scores
 from sklearn.ensemble._gradient_boosting import _random_sample_mask as draw_subsample
 from sklearn.ensemble._weight_boosting import BaseWeightBoosting
 from sklearn.tree import BaseDecisionTree
-from sklearn.tree._tree import NODE_DTYPE, BestFirstTreeBuilder, DepthFirstTreeBuilder, Tree
-from sklearn.utils import _safe_indexing as take_columns
+from sklearn.tree import _classes as tree_module
+from sklearn.tree._tree import NODE_DTYPE, Tree
 from sklearn.utils._param_validation import StrOptions, validate_parameter_constraints
 from sklearn.utils._sparse import _align_api_if_sparse as as_configured_sparse
 from sklearn.utils.validation import _check_sample_weight as check_sample_weight
 
-__all__ = [
-    "NODE_DTYPE",
-    "BaseBagging",
-    "BaseForest",
-    "BaseGradientBoosting",
-    "BaseWeightBoosting",
-    "BestFirstTreeBuilder",
-    "DepthFirstTreeBuilder",
-    "StrOptions",
-    "Tree",
-    "as_configured_sparse",
-    "check_sample_weight",
-    "draw_subsample",
-    "fit_context",
-    "initial_scores",
-    "take_columns",
-    "validate_parameter_constraints",
-]
-
 HAS_CATEGORIES = "left_cat_bitset" in NODE_DTYPE.names
-STOCK_TREE_FIT = BaseDecisionTree._fit
+
+# Where the kernel writes these fields of a node. -1 stands for one that this version lacks.
+NODE_OFFSETS = tuple(
+    NODE_DTYPE.fields[name][1] if name in NODE_DTYPE.names else -1
+    for name in ("impurity", "missing_go_to_left", "split_kind")
+)
+
+
+class TreeShape(NamedTuple):
+    """What a `Tree` must know before it has nodes."""
+
+    n_features: int
+    n_classes: np.ndarray  # by output, and 1 for regression
+    n_categories: np.ndarray | None
+
+
+def shape_of(model: Any) -> TreeShape:
+    n_classes = np.full(model.n_outputs_, getattr(model, "n_classes_", 1), np.intp)
+    return TreeShape(model.n_features_in_, n_classes, categories_of(model))
+
+
+def empty_tree(shape: TreeShape) -> Tree:
+    n_features, n_classes, counts = shape
+    if not HAS_CATEGORIES:
+        return Tree(n_features, n_classes, len(n_classes))
+    counts = np.full(n_features, -1, np.intp) if counts is None else counts
+    return Tree(n_features, n_classes, len(n_classes), counts)
+
+
+def categories_of(model: Any) -> np.ndarray | None:
+    """A fitted estimator's number of categories in each feature: see `count_categories`."""
+    return None if getattr(model, "is_categorical_", None) is None else model._categorical_counts
+
+
+def member_attributes(ensemble: Any) -> dict[str, Any]:
+    """What the trees of an ensemble know of the categories that it has encoded for them."""
+    if not HAS_CATEGORIES:
+        return {}
+    is_categorical = getattr(ensemble, "is_categorical_", None)
+    return {
+        "categorical_features": is_categorical,
+        "is_categorical_": is_categorical,
+        "_categorical_counts": categories_of(ensemble),
+        "_categorical_encoder": None,
+        "_preprocessor": None,
+    }
+
+
+def fit_stock_tree(tree: Any, X: Any, y: np.ndarray, weights: Any, has_missing: Any) -> None:
+    """scikit-learn's own fit, of a float32 X that is checked and encoded already."""
+    counts = (categories_of(tree),) if HAS_CATEGORIES else ()
+    BaseDecisionTree._fit(tree, X, y, weights, False, has_missing, *counts)
+
+
+def warn_of_deprecated_parameters(booster: Any) -> None:
+    if booster.criterion != "deprecated":
+        warnings.warn(
+            "criterion is deprecated for gradient boosting and has no effect: leave it out",
+            FutureWarning,
+            stacklevel=4,
+        )
 
 
 def count_categories(tree: Tree) -> np.ndarray | None:

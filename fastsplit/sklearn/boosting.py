@@ -9,30 +9,103 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn import ensemble as stock
 from sklearn.base import is_classifier
+from sklearn.model_selection import train_test_split
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._engine.threads import Team, in_team
-from ._compat import BaseGradientBoosting, fit_context, initial_scores
-from ._estimators.base import ExactEstimator, extended_init, refuse_negative_weights, threads_for
+from ._compat import (
+    fit_context,
+    initial_scores,
+    warn_of_deprecated_parameters,
+)
+from ._estimators.base import (
+    ExactEstimator,
+    extended_init,
+    start_team,
+    threads_for,
+)
 from ._estimators.inspection import sum_partial_dependence
-from ._estimators.labels import QUICK_LABELS
+from ._estimators.labels import encode_labels
 from ._estimators.progress import progress_bar
 from ._estimators.rounds import Patience, Rounds
-from ._estimators.validation import EXACT_CHECKS, read_sparse
+from ._estimators.steps import read_values
+from ._estimators.validation import check_fit_input, read_sparse
+from ._estimators.weights import read_weights
 from ._predictor import add_values, find_leaves, predictor_of
-from ._rebinding import rebind
 from .convert import warn_of_misrouting
+from .trees import DecisionTreeRegressor
 
+_BY_ROUND = ("estimators_", "train_score_", "oob_improvement_", "oob_scores_")
 _ADDED_CONSTRAINTS = {"n_jobs": [Integral, None]}
-_encode_y = rebind(stock.GradientBoostingClassifier._encode_y, **QUICK_LABELS)
 
 
 class _ExactBoosting(ExactEstimator):
     @fit_context(prefer_skip_nested_validation=False)
     def fit(self: Any, X: Any, y: Any, sample_weight: Any = None, monitor: Any = None) -> Any:
         """Fit the model. X keeps its precision, and may hold NaN and infinities."""
-        refuse_negative_weights(sample_weight, X)
-        return rebind(BaseGradientBoosting.fit, **EXACT_CHECKS)(self, X, y, sample_weight, monitor)
+        if not self.warm_start:
+            self._clear_state()
+        warn_of_deprecated_parameters(self)
+        X, y = check_fit_input(self, X, y)
+        weights: Any = read_weights(1.0 if sample_weight is None else sample_weight, X)
+        y = self._check_targets(column_or_1d(y, warn=True) if y.ndim > 1 else y, weights)
+        self._set_max_features()
+        self._loss = self._get_loss(sample_weight=weights)
+        X, X_val, y, y_val, weights, weights_val = self._hold_out(X, y, weights)
+
+        if self._is_fitted():
+            n_kept, scores = len(self.estimators_), self._raw_predict(X)
+            if self.n_estimators < n_kept:
+                raise ValueError(f"a warm start needs n_estimators to be at least {n_kept}")
+            self._resize_state()
+        else:
+            self._init_state()
+            self._fit_init(X, y, None if sample_weight is None else weights)
+            n_kept, scores = 0, self._raw_predict_init(X)
+            self._rng = check_random_state(self.random_state)
+        self.n_estimators_ = self._fit_stages(
+            X, y, scores, weights, self._rng, X_val, y_val, weights_val, n_kept, monitor
+        )
+
+        for name in _BY_ROUND:  # early stopping leaves their ends unused
+            if hasattr(self, name):
+                setattr(self, name, getattr(self, name)[: self.n_estimators_])
+        if hasattr(self, "oob_scores_"):
+            self.oob_score_ = self.oob_scores_[-1]
+        return self
+
+    def _check_targets(self: Any, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        self.n_trees_per_iteration_ = 1
+        if not is_classifier(self):
+            return read_values(y)
+        (self.classes_,), codes = encode_labels(y[:, None])
+        self.n_classes_ = len(self.classes_)
+        if self.n_classes_ > 2:
+            self.n_trees_per_iteration_ = self.n_classes_
+        if (n_weighted := np.count_nonzero(np.bincount(codes[:, 0], weights))) < 2:
+            raise ValueError(f"y has {n_weighted} class with weight above zero: boosting needs 2")
+        return codes[:, 0].astype(np.float64)
+
+    def _hold_out(self: Any, X: Any, y: np.ndarray, weights: np.ndarray) -> list[Any]:
+        """Of X, y and the weights: the part to train on, and the part that decides when to stop."""
+        if self.n_iter_no_change is None:
+            return [X, None, y, None, weights, None]
+        labels = y if is_classifier(self) else None
+        options = {"test_size": self.validation_fraction, "random_state": self.random_state}
+        parts = train_test_split(X, y, weights, stratify=labels, **options)
+        if labels is not None and len(np.unique(parts[2])) < self.n_classes_:
+            raise ValueError("the rows held out for early stopping leave some classes untrained")
+        return parts
+
+    def _fit_init(self: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
+        if isinstance(self.init_, str):
+            return
+        try:
+            self.init_.fit(X, y, **{} if weights is None else {"sample_weight": weights})
+        except (TypeError, ValueError) as error:
+            if weights is None or "sample_weight" not in str(error):
+                raise
+            raise ValueError(f"init={self.init_} did not accept sample weights") from error
 
     def _fit_stages(
         self: Any,
@@ -50,22 +123,22 @@ class _ExactBoosting(ExactEstimator):
         variables = dict(locals())  # a monitor expects them under scikit-learn's names
         patience = None if X_val is None else Patience(self, X_val, y_val, sample_weight_val)
 
-        def run(team: Team | None, bar: Any) -> int:
-            rounds = Rounds(self, X, y, raw_predictions, sample_weight, random_state, team)
+        n_rounds, tree = begin_at_stage, DecisionTreeRegressor(random_state=random_state)
+        with (
+            progress_bar(self, self.n_estimators, "round", begin_at_stage) as bar,
+            start_team(threads_for(self._n_jobs)) as team,
+        ):
+            rounds = Rounds(self, tree, X, y, raw_predictions, sample_weight, team)
             for i in range(begin_at_stage, self.n_estimators):
                 rounds.fit_round(i)
+                n_rounds += 1
                 bar.set_postfix(loss=self.train_score_[i], refresh=False)
                 bar.update(1)
-                if monitor is not None:
-                    variables.update(i=i, raw_predictions=rounds.scores, sample_mask=rounds.in_bag)
-                    if monitor(i, self, variables):
-                        return i + 1
+                variables.update(i=i, raw_predictions=rounds.scores, sample_mask=rounds.in_bag)
+                if monitor is not None and monitor(i, self, variables):
+                    break
                 if patience is not None and patience.has_run_out(i, rounds.loss.scale):
-                    return i + 1
-            return self.n_estimators
-
-        with progress_bar(self, self.n_estimators, "round", begin_at_stage) as bar:
-            n_rounds = in_team(threads_for(self._n_jobs), lambda team: run(team, bar))
+                    break
         warn_of_misrouting(self, self.estimators_[:n_rounds].ravel(), X)
         return n_rounds
 
@@ -123,9 +196,6 @@ class GradientBoostingClassifier(_ExactBoosting, stock.GradientBoostingClassifie
         stock.GradientBoostingClassifier._parameter_constraints | _ADDED_CONSTRAINTS
     )
     __init__ = extended_init(stock.GradientBoostingClassifier, n_jobs=None)
-
-    def _encode_y(self, y: np.ndarray, sample_weight: Any) -> np.ndarray:
-        return _encode_y(self, y if y.ndim == 1 else column_or_1d(y, warn=True), sample_weight)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The raw scores: one for each row with two classes, else one for each row and class."""

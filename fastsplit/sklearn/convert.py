@@ -137,7 +137,7 @@ def _as_stock(value: Any) -> Any:
         base for base in type(value).__mro__ if base.__module__.startswith("sklearn.")
     )
     stock = object.__new__(namesake)
-    added = set(value._get_param_names()) - set(namesake._get_param_names())
+    added = set(value._defaults) - set(namesake._get_param_names())
     for name, attribute in vars(value).items():
         if name not in added and name not in ("_float64_cuts", "_schema"):
             setattr(stock, name, _as_stock(attribute))

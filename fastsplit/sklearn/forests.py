@@ -1,79 +1,94 @@
 """Exact random forests."""
 
 import functools
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+import warnings
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from sklearn import ensemble as stock
+from sklearn.base import is_classifier
+from sklearn.utils import check_random_state, column_or_1d
 
 from . import trees
-from ._compat import BaseForest, fit_context
-from ._estimators.base import ExactEstimator, check_weights, refuse_negative_weights
+from ._compat import count_bootstrap_draws, fit_context
+from ._estimators.base import ExactEstimator
 from ._estimators.bootstrap import Bootstrap
 from ._estimators.inspection import sum_partial_dependence, trace_paths
-from ._estimators.labels import QUICK_LABELS
-from ._estimators.parallel import Plan, plant
+from ._estimators.out_of_bag import score_out_of_bag
+from ._estimators.parallel import ForestJob, grow_forest
 from ._estimators.progress import progress_bar
-from ._estimators.validation import EXACT_CHECKS, names_of
-from ._generators import lend_generator
-from ._nursery import unfitted_copy
+from ._estimators.steps import encode_targets, make_member
+from ._estimators.validation import check_fit_input, names_of
+from ._estimators.weights import apply_class_weight, check_weights, read_weights
 from ._predictor import add_values, find_leaves, predictor_of, vote
-from ._rebinding import rebind
 from .convert import warn_of_misrouting
 
-
-class _Job(NamedTuple):
-    """What only the call to build a tree tells. The forest's attributes hold the rest."""
-
-    tree: Any
-    X: Any
-    y: np.ndarray
-
-
-def _note_job(tree: Any, bootstrap: bool, X: Any, y: np.ndarray, *_: Any, **__: Any) -> _Job:
-    return _Job(tree, X, y)
+_MAX_SEED = 2**31 - 1
 
 
 class _ExactForest(ExactEstimator):
     @fit_context(prefer_skip_nested_validation=True)
     def fit(self: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Grow the forest. X keeps its precision, and may hold NaN and infinities."""
-        refuse_negative_weights(sample_weight, X)
-        fit = rebind(
-            BaseForest.fit,
-            delayed=lambda _: _note_job,
-            Parallel=lambda **_: self._fit_trees,
-            check_random_state=lend_generator,  # all seeds are drawn before the first tree
-            **EXACT_CHECKS,
-        )
-        return fit(self, X, y, sample_weight)
+        kept = getattr(self, "estimators_", []) if self.warm_start else []
+        self._check_parameters(len(kept))
+        X, y = check_fit_input(self, X, y)
+        y = self._check_targets(y)
+        weights = self._weigh_rows(y, read_weights(sample_weight, X))
+        self._validate_estimator()
+        member = make_member(self, self.estimator_, self.estimator_params)
+        bootstrap = self._make_bootstrap(y, weights)
 
-    def _make_estimator(self: Any, append: bool, random_state: np.random.RandomState) -> Any:
-        parameters = {name: getattr(self, name) for name in self.estimator_params}
-        parameters["random_state"] = random_state.randint(2**31 - 1)
-        return unfitted_copy(self.estimator_, **parameters)
+        # A warm start skips the seeds of the trees that it keeps.
+        seeds = check_random_state(self.random_state).randint(_MAX_SEED, size=self.n_estimators)
+        seeds = seeds[len(kept) :].tolist()
+        self.estimators_ = kept
+        if seeds:
+            job = ForestJob(member, X, y, names_of(self), weights, bootstrap)
+            with progress_bar(self, len(seeds), "tree") as bar:
+                self.estimators_ += grow_forest(job, seeds, self.n_jobs, bar.update)
+            warn_of_misrouting(self, self.estimators_[-len(seeds) :], X, averaged=True)
+        else:
+            warnings.warn("Warm-start fitting adds no tree until n_estimators grows", stacklevel=3)
+        if self.oob_score and (seeds or not hasattr(self, "oob_score_")):
+            score_out_of_bag(self, X, y, bootstrap)
+        return self
 
-    def _fit_trees(self: Any, requested: Iterable[_Job]) -> list[Any]:
-        jobs = list(requested)
-        with progress_bar(self, len(jobs), "tree") as bar:
-            fitted = plant(self._plan(jobs[0]), [job.tree for job in jobs], self.n_jobs, bar.update)
-        warn_of_misrouting(self, fitted, jobs[0].X, averaged=True)
-        return fitted
+    def _check_parameters(self: Any, n_kept: int) -> None:
+        """The rules that involve more than one parameter."""
+        if not self.bootstrap and self.max_samples is not None:
+            raise ValueError("max_samples needs bootstrap=True")
+        if not self.bootstrap and self.oob_score:
+            raise ValueError("oob_score needs bootstrap=True: otherwise no row is out of bag")
+        if self.n_estimators < n_kept:
+            raise ValueError(f"a warm start needs n_estimators to be at least {n_kept}")
 
-    def _plan(self: Any, job: _Job) -> Plan:
-        weights, bootstrap = self._sample_weight, None
-        check_weights(weights)
-        if self.bootstrap:
-            balanced = self.class_weight == "balanced_subsample"
-            bootstrap = Bootstrap(job.y, self._n_samples_bootstrap, weights, balanced)
-            weights = None
-        elif weights is not None:
-            weights = np.require(weights, np.float64, ["C", "A"])
-        counts = getattr(self, "_categorical_counts", None)
-        options = {} if counts is None else {"categorical_counts": counts}
-        model = unfitted_copy(job.tree)
-        return Plan(model, job.X, job.y, names_of(self), weights, bootstrap, options)
+    def _check_targets(self: Any, y: np.ndarray) -> np.ndarray:
+        y = encode_targets(self, column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y)
+        if is_classifier(self):  # a forest has Python's integers where a tree has NumPy's
+            self.n_classes_ = self.n_classes_.tolist()
+        return y
+
+    def _weigh_rows(self: Any, y: np.ndarray, weights: np.ndarray | None) -> np.ndarray | None:
+        class_weight = self.class_weight
+        if isinstance(class_weight, str) and self.warm_start:
+            warnings.warn(
+                f"class_weight={class_weight!r} balances only the rows of this call. If a warm"
+                " start sees other rows each time, pass the weights as a dict.",
+                stacklevel=4,
+            )
+        if class_weight == "balanced_subsample":
+            class_weight = None if self.bootstrap else "balanced"
+        return check_weights(apply_class_weight(self, class_weight, y, weights, by_weight=True))
+
+    def _make_bootstrap(self: Any, y: np.ndarray, weights: np.ndarray | None) -> Bootstrap | None:
+        """Also sets what `estimators_samples_` needs to draw the same rows again."""
+        self._n_samples, self._sample_weight, self._n_samples_bootstrap = len(y), weights, None
+        if not self.bootstrap:
+            return None
+        self._n_samples_bootstrap = count_bootstrap_draws(len(y), self.max_samples, weights)
+        return Bootstrap(self, y, weights)
 
     def apply(self: Any, X: Any) -> np.ndarray:
         """The leaf that each row reaches in each tree."""
@@ -110,9 +125,6 @@ class RandomForestClassifier(_ExactForest, stock.RandomForestClassifier):
     """
 
     __init__ = _init_with(stock.RandomForestClassifier, trees.DecisionTreeClassifier)
-    _validate_y_class_weight = rebind(
-        stock.RandomForestClassifier._validate_y_class_weight, **QUICK_LABELS
-    )
 
     def predict(self, X: Any) -> np.ndarray:
         """The class with the largest mean fraction."""

@@ -10,7 +10,8 @@ from typing import Any
 
 import pytest
 
-from .backend import Patch, patch
+from ._patch.handles import Patch
+from ._patch.switch import patch
 
 EXPECTED_FAILURES = {
     "test_huge_allocations": "wants a MemoryError, but max_leaf_nodes is not preallocated",

@@ -5,19 +5,17 @@ from typing import Any
 
 import numpy as np
 from sklearn import tree as stock
+from sklearn.utils.validation import check_is_fitted
 
-from .._engine.threads import Team, in_team
-from .._input.options import TIE_RULES, draw_seed
-from ._builder import Blueprint, rank_columns, unsupported
+from .._input.options import TIE_RULES
+from ._builder import make_targets
 from ._compat import StrOptions, fit_context
-from ._estimators.base import ExactEstimator, check_weights, extended_init, threads_for
-from ._estimators.fallback import build_with_sklearn, cast_if_harmless
+from ._estimators.base import ExactEstimator, extended_init, start_team, threads_for
 from ._estimators.inspection import check_links, sum_partial_dependence, trace_paths
-from ._estimators.labels import QUICK_LABELS
-from ._estimators.validation import EXACT_CHECKS, is_float_matrix, names_of
-from ._generators import lend_generator
+from ._estimators.steps import encode_targets, make_builder, resolve_parameters
+from ._estimators.validation import check_fit_input, names_of
+from ._estimators.weights import apply_class_weight, check_weights, read_weights
 from ._predictor import find_leaves, predictor_of
-from ._rebinding import Request, fit_tree_with
 from .convert import warn_of_misrouting
 
 _ADDED_CONSTRAINTS = {"tie_break": [StrOptions(set(TIE_RULES))], "n_jobs": [Integral, None]}
@@ -27,27 +25,18 @@ class _ExactTree(ExactEstimator):
     @fit_context(prefer_skip_nested_validation=True)
     def fit(self: Any, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Any:
         """Grow the tree. X keeps its precision, and may hold NaN and infinities."""
-        return self._fit(X, y, sample_weight, check_input)
-
-    def _fit(
-        self: Any, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True, **rest: Any
-    ) -> Any:
-        grown_on = []
-
-        def build(request: Request) -> None:
-            check_weights(request.sample_weight)
-            if reason := unsupported(request):
-                build_with_sklearn(request, cast_if_harmless(request.X, names_of(self), reason))
-            else:
-                in_team(threads_for(self._n_jobs), lambda team: _build(request, team))
-                grown_on.append(request.X)
-
-        fit = fit_tree_with(
-            build, self, check_random_state=lend_generator, **EXACT_CHECKS, **QUICK_LABELS
-        )
-        fit(X, y, sample_weight, check_input or not is_float_matrix(X), **rest)
-        if grown_on:  # only now is the tree pruned
-            warn_of_misrouting(self, [self], grown_on[0])
+        vars(self).pop("tree_", None)  # so that a fit which fails leaves no tree for other data
+        X, y = check_fit_input(self, X, y)
+        weights = read_weights(sample_weight, X, np.float64)
+        y = encode_targets(self, y)
+        weights = check_weights(apply_class_weight(self, self.class_weight, y, weights))
+        resolve_parameters(self)
+        with start_team(threads_for(self._n_jobs)) as team:
+            builder = make_builder(
+                self, X, make_targets(self, y), names_of(self), team, single_tree=True
+            )
+            builder.build(self, builder.targets.weighted(weights), team)
+        warn_of_misrouting(self, [self], X)
         return self
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -56,11 +45,10 @@ class _ExactTree(ExactEstimator):
         if "tree_" in state and state["tree_"].node_count:
             check_links(state["tree_"])
 
-    def _compute_missing_values_in_feature_mask(self, X: Any, estimator_name: Any = None) -> None:
-        """The kernel finds missing values itself, and takes infinities."""
-
     def apply(self: Any, X: Any, check_input: bool = True) -> np.ndarray:
         """The index of the leaf that each row reaches."""
+        if not hasattr(self, "tree_"):  # a failed fit may have set other attributes
+            check_is_fitted(self, "tree_")
         X = self._validate_X_predict(X, check_input)
         if self.splitter == "random" and getattr(self, "is_categorical_", None) is not None:
             check_links(self.tree_)
@@ -75,14 +63,6 @@ class _ExactTree(ExactEstimator):
     def _leaf_values(self: Any, X: Any, check_input: bool) -> np.ndarray:
         leaves = self.apply(X, check_input)
         return self.tree_.value.take(leaves, axis=0)
-
-
-def _build(request: Request, team: Team | None) -> None:
-    blueprint = Blueprint(
-        request, rank_columns(request.X, request.tree, team), exact=True, one_tree=True
-    )
-    targets = blueprint.targets.weighted(request.sample_weight)
-    blueprint.build(request.estimator, targets, draw_seed(request.random_state), team)
 
 
 class DecisionTreeClassifier(_ExactTree, stock.DecisionTreeClassifier):

@@ -27,10 +27,9 @@ def client():
 def test_dask_grows_the_same_forest_from_one_copy_and_one_sort_a_worker(kind, client):
     # Local functions, so that they travel by value.
     def start_counting():
-        from fastsplit.sklearn import _nursery
-        from fastsplit.sklearn._estimators import parallel as _planting
+        from fastsplit.sklearn._estimators import parallel, steps
 
-        events = _planting.events = []
+        events = parallel.events = []
 
         def count(owner, name, event):
             function = getattr(owner, name)
@@ -43,9 +42,9 @@ def test_dask_grows_the_same_forest_from_one_copy_and_one_sort_a_worker(kind, cl
             counted.original = function
             setattr(owner, name, counted)
 
-        count(_planting.Plot, "__init__", "received")
-        count(_nursery, "rank_columns", "sorted")
-        count(_planting.Plot, "fit", "tree")
+        count(parallel.ForestJob, "__init__", "received")
+        count(steps, "rank_features", "sorted")
+        count(parallel.ForestJob, "grow_tree", "tree")
 
     def read_counts():
         from fastsplit.sklearn._estimators.parallel import events

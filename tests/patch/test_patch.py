@@ -27,7 +27,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, plot_tre
 from sklearn.tree._criterion import Gini
 from sklearn.utils.validation import has_fit_parameter
 
-from fastsplit.sklearn import FallbackError, _hooks, _scope, _workers, backend, patch, unpatch
+from fastsplit.sklearn import FallbackError, patch, unpatch
+from fastsplit.sklearn._patch import hooks, scope, switch, workers
 
 X, y = make_classification(200, 6, random_state=0)
 ENSEMBLES = [
@@ -50,14 +51,14 @@ def leave_unpatched():
 @pytest.fixture
 def sorts(monkeypatch):
     """A weak reference to the array behind each table that gets ranked."""
-    seen, rank_columns = [], _scope.rank_columns
+    seen, rank_features = [], scope.rank_features
 
-    def spy(X, tree):
+    def spy(tree, X):
         held_by_table_alone = X.copy()
         seen.append(weakref.ref(held_by_table_alone))
-        return rank_columns(held_by_table_alone, tree)
+        return rank_features(tree, held_by_table_alone)
 
-    monkeypatch.setattr(_scope, "rank_columns", spy)
+    monkeypatch.setattr(scope, "rank_features", spy)
     return seen
 
 
@@ -67,7 +68,7 @@ def thresholds(model):
 
 
 def test_unpatch_restores_everything_after_two_patches():
-    owners = [owner for owner, _, _ in _hooks._HOOKS]
+    owners = [owner for owner, _, _ in hooks.HOOKS]
     before = [dict(vars(owner)) for owner in owners]
     first, second = patch(), patch()
     DecisionTreeClassifier().fit(X, y)
@@ -163,7 +164,7 @@ def test_a_forest_that_falls_back_is_unchanged():
 
 def test_an_untested_version_warns_once_and_stays_unpatched(monkeypatch):
     monkeypatch.setattr(sklearn, "__version__", "1.100.0")
-    backend._warn_untested.cache_clear()
+    switch._warn_untested.cache_clear()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         handles = patch(), patch(strict=True)
@@ -294,7 +295,7 @@ def fit_two_trees():
 
 
 def test_baggings_trees_share_a_sort_within_a_worker(sorts):
-    task = pickle.loads(pickle.dumps(_workers.Task(fit_two_trees, _scope.Scope(), strict=True)))
+    task = pickle.loads(pickle.dumps(workers.Task(fit_two_trees, scope.Scope(), patch)))
     assert (len(task()), len(sorts)) == (2, 1)
 
 

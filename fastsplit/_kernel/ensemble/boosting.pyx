@@ -39,11 +39,11 @@ cdef vectorised fill_hinges(
         losses[i] += (scores[i] + fabs(scores[i])) / 2 - labels[i] * scores[i]
 
 
-def newton_steps(
+def sum_log_loss_derivatives(
     const int32_t[::1] leaves, const double[::1] residuals, const double[::1] weights,
     Py_ssize_t n_nodes,
 ):
-    """By node: the log loss's total residual over its total curvature. `weights` may be None."""
+    """By node: the total residual, and the total curvature. `weights` may be None."""
     # Four copies, so that neighbouring rows in one leaf do not wait for each other.
     sums = np.zeros((4, n_nodes, 2))
     cdef double[:, :, ::1] view = sums
@@ -57,8 +57,7 @@ def newton_steps(
             residual = residuals[i]
             view[i & 3, leaves[i], 0] += weight * residual
             view[i & 3, leaves[i], 1] += weight * fabs(residual) * (1 - fabs(residual))
-    slopes, curvatures = sums.sum(axis=0).T
-    return np.divide(slopes, curvatures, out=np.zeros(n_nodes), where=curvatures > 1e-150)
+    return sums.sum(axis=0).T
 
 
 def add_steps(const int32_t[::1] leaves, const double[::1] steps, double[:] scores):

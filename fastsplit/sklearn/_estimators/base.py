@@ -1,18 +1,16 @@
 """What the six tree estimators have in common."""
 
-import functools
 import inspect
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import BaseEstimator
 
-from ..._engine.threads import count_threads
-from .._builder import unsupported_weights
-from .._compat import check_sample_weight, validate_parameter_constraints
-from .validation import check_predict_input, with_exact_numbers
+from ..._engine.threads import Team, count_threads
+from .._compat import validate_parameter_constraints
+from .validation import check_predict_input
 from .versioning import Versioned
 
 
@@ -39,43 +37,30 @@ def threads_for(n_jobs: int | None) -> int:
     return 1 if n_jobs == 1 else count_threads(effective_n_jobs(n_jobs))
 
 
-def refuse_negative_weights(sample_weight: Any, X: Any) -> None:
-    if sample_weight is not None:
-        check_sample_weight(sample_weight, X, ensure_non_negative=True)
-
-
-def check_weights(weights: np.ndarray | None) -> None:
-    """For the weights that one tree gets, after class weights and subsampling."""
-    if fault := unsupported_weights(weights):
-        raise ValueError(f"sample_weight and class_weight must not give a tree {fault}")
-
-
-@functools.lru_cache(64)
-def _parameter_names(estimator_class: type) -> tuple[str, ...]:
-    return tuple(BaseEstimator._get_param_names.__func__(estimator_class))
-
-
-def _check_parameter(estimator_class: Any, name: str, value: Any) -> None:
-    constraints = estimator_class._parameter_constraints
-    validate_parameter_constraints(constraints, {name: value}, estimator_class.__name__)
-
-
-_check_parameter_once = functools.lru_cache(1024, typed=True)(_check_parameter)
+def start_team(n_threads: int) -> AbstractContextManager[Team | None]:
+    return nullcontext() if n_threads == 1 else Team(n_threads)
 
 
 class ExactEstimator(Versioned):
     """Goes before the scikit-learn class among an estimator's bases."""
 
-    @classmethod
-    def _get_param_names(cls: Any) -> list[str]:
-        return list(_parameter_names(cls))  # reading a signature is slow beside a small fit
+    _defaults: dict[str, Any]  # of the constructor's parameters
+
+    def __init_subclass__(cls: Any, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("fastsplit."):  # a user's subclass may have invalid defaults
+            parameters = inspect.signature(cls.__init__).parameters
+            cls._defaults = {name: each.default for name, each in parameters.items()}
 
     def _validate_params(self: Any) -> None:
-        """A value that cannot change is checked once: the checks take a tenth of a small fit."""
-        for name, value in self.get_params(deep=False).items():
-            is_constant = value is None or type(value) in (bool, int, float, str)
-            check: Any = _check_parameter_once if is_constant else _check_parameter
-            check(type(self), name, value)
+        """Checking the defaults too would take as long as growing a small tree."""
+        defaults = self._defaults
+        changed = {
+            name: value
+            for name, value in vars(self).items()
+            if name not in defaults or value is not defaults[name]
+        }
+        validate_parameter_constraints(self._parameter_constraints, changed, type(self).__name__)
 
     @property
     def _n_jobs(self: Any) -> int | None:
@@ -86,11 +71,6 @@ class ExactEstimator(Versioned):
         if not check_input and getattr(X, "shape", None) == (0, self.n_features_in_):
             return np.empty(X.shape)  # a forest's tree may have no out-of-bag row
         return check_predict_input(self, X)
-
-    def _preprocess_X(self: Any, X: Any, *, reset: bool) -> np.ndarray:
-        with np.errstate(over="ignore"):
-            encoded = super()._preprocess_X(X, reset=reset)  # type: ignore[misc]
-        return with_exact_numbers(encoded, X, self.is_categorical_, reset)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]

@@ -7,15 +7,47 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import assert_all_finite
 
+from ..._engine.threads import Team
+from ..._input.targets import Targets
 from ..._kernel.grow.thresholds import follow_float32_cast
-from .._rebinding import Request
+from .._builder import copy_tree
+from .._compat import fit_stock_tree
 from .validation import name_column
 
 _GROUPING = np.float32(1e-7)  # scikit-learn takes values this close for one
 _NEGLIGIBLE_SHARE_OF_SPREAD = 1e-4
 
 
-def cast_if_harmless(X: Any, names: np.ndarray | None, reason: str) -> Any:
+class StockBuilder:
+    """Stands in for `TreeBuilder`, which `reason` rules out."""
+
+    finds_leaves = False
+
+    def __init__(self, X: Any, targets: Targets, names: np.ndarray | None, reason: str) -> None:
+        self.targets = targets
+        self._X = _cast_if_harmless(X, names, reason)
+        self._has_missing = None if issparse(X) else np.isnan(self._X).any(axis=0)
+
+    def build(
+        self, estimator: Any, targets: Targets, team: Team | None = None, leaves: Any = None
+    ) -> None:
+        y: Any = targets.values if targets.columns is None else np.column_stack(targets.columns)
+        weights = targets.weights
+        if weights is not None:
+            weights = np.ldexp(weights, targets.weight_exponent)
+        # The weights hold the class weights already, and scikit-learn would negate an int8 array.
+        twin = copy_tree(estimator, class_weight=None)
+        if twin.monotonic_cst is not None:
+            twin.monotonic_cst = list(twin.monotonic_cst)
+        fit_stock_tree(twin, self._X, y, weights, self._has_missing)
+        # That fit saw float32, so float64 rows must go where their rounding would.
+        thresholds = twin.tree_.threshold
+        follow_float32_cast(thresholds)
+        thresholds[twin.tree_.children_left < 0] = -2
+        estimator.tree_, estimator._float64_cuts = twin.tree_, []
+
+
+def _cast_if_harmless(X: Any, names: np.ndarray | None, reason: str) -> Any:
     """X in float32, or an error that names a column which that would harm."""
     for j, values in _suspect_columns(X):
         if _cast_loses(values):
@@ -27,18 +59,6 @@ def cast_if_harmless(X: Any, names: np.ndarray | None, reason: str) -> Any:
     X = X.astype(np.float32, copy=False)
     assert_all_finite(X, allow_nan=not issparse(X), input_name="X")
     return X
-
-
-def build_with_sklearn(request: Request, X: Any) -> None:
-    """`X` is the request's, from `cast_if_harmless`."""
-    assert_all_finite(request.y, input_name="y")
-    has_missing = None if issparse(X) else np.isnan(X).any(axis=0)
-    request._replace(X=X, missing_mask=has_missing).build_with_sklearn()
-    # The builder saw float32, so float64 rows must go where their rounding would.
-    thresholds = request.tree.threshold
-    follow_float32_cast(thresholds)
-    thresholds[request.tree.children_left < 0] = -2
-    request.estimator._float64_cuts = []
 
 
 def _suspect_columns(X: Any) -> Iterator[tuple[int, np.ndarray]]:

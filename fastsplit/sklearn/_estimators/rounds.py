@@ -7,14 +7,15 @@ from scipy.sparse import issparse
 from sklearn.base import is_classifier
 
 from ..._engine.threads import Team
+from ..._input.targets import GINI, Targets, class_targets
 from ..._kernel.ensemble import boosting as boost
+from .._builder import copy_tree, make_targets
 from .._compat import draw_subsample
-from .._nursery import Nursery, unfitted_copy
 from .._predictor import find_leaves, predictor_of
-from ..trees import DecisionTreeRegressor
-from .bootstrap import Sample
-from .losses import Weights, average, make_loss
+from .losses import Weights, make_loss
+from .steps import make_builder, make_member
 from .validation import names_of
+from .weights import check_weights
 
 _TREE_PARAMETERS = (
     "max_depth",
@@ -29,37 +30,39 @@ _TREE_PARAMETERS = (
 
 
 class Rounds:
-    """`scores` are the training rows' raw predictions, which each round updates in place."""
+    """`scores` are the training rows' raw predictions, which each round updates in place.
+
+    `tree` is unfitted, and its `random_state` is the generator that all rounds draw from.
+    """
 
     def __init__(
         self,
         model: Any,
+        tree: Any,
         X: Any,
         y: np.ndarray,
         scores: np.ndarray,
         weights: np.ndarray,
-        random_state: np.random.RandomState,
         team: Team | None,
     ) -> None:
         if scores.shape != (len(y), model.n_trees_per_iteration_):  # the compiled passes trust it
             raise ValueError("init must predict one value for each row and class")
-        self.model, self.team, self.random_state = model, team, random_state
+        self.model, self.team, self.random_state = model, team, tree.random_state
         self.scores = np.require(scores, np.float64, ["C", "A", "W"])
         self.in_bag = np.ones(len(y), bool)
         self._X = X.tocsr() if issparse(X) else X
         self._weights = None if (weights == 1).all() else np.require(weights, float, ["C", "A"])
-        self._all_rows_weigh = model.subsample == 1 and bool(weights.all())
         self.loss = make_loss(model, y, self.scores, self._weights)
-        self._unfitted = DecisionTreeRegressor(
-            random_state=random_state, **{name: getattr(model, name) for name in _TREE_PARAMETERS}
-        )
-        by_column = X.tocsc() if issparse(X) else X
-        self._nursery = Nursery(self._unfitted, by_column, y, names_of(model), team)
+        self._member = make_member(model, tree, _TREE_PARAMETERS)
+        targets = make_targets(self._member, self.loss.y[:, None])
         if is_classifier(model) and model.init in (None, "zero"):
-            self._nursery.expect_equal_residuals()
+            # Rows that are equal in X and y keep equal residuals, so the grower may merge them.
+            targets = targets._replace(labels=class_targets(GINI, [y]).labels)
+        self._builder = make_builder(self._member, X, targets, names_of(model), team)
+        self._all_targets = targets.weighted(check_weights(self._weights))
+        # The grower tells the leaves only of the rows that have weight.
+        self._is_told_leaves = self._builder.finds_leaves and model.subsample == 1 and weights.all()
         self._leaves = np.zeros(len(y), np.int32)
-        if model.subsample < 1:  # for a warm start that has no round to add
-            model.oob_score_ = model.oob_scores_[-1]
 
     def fit_round(self, index: int) -> None:
         """Add the round's trees and scores to the model."""
@@ -72,11 +75,11 @@ class Rounds:
             n_drawn = max(1, int(model.subsample * n_rows))
             self.in_bag = draw_subsample(n_rows, n_drawn, self.random_state)
             weights, left_out = self._weights_of(self.in_bag), self._weights_of(~self.in_bag)
-            before = model.oob_scores_[index - 1] if index else average(loss.losses, left_out)
+            before = model.oob_scores_[index - 1] if index else loss.mean(left_out)
             self._add_trees(index, weights)
-            model.oob_scores_[index] = model.oob_score_ = average(loss.losses, left_out)
+            model.oob_scores_[index] = model.oob_score_ = loss.mean(left_out)
             model.oob_improvement_[index] = before - model.oob_score_
-        model.train_score_[index] = average(loss.losses, weights)
+        model.train_score_[index] = loss.mean(weights)
 
     def _weights_of(self, rows: np.ndarray) -> np.ndarray:
         return rows.astype(np.float64) if self._weights is None else self._weights * rows
@@ -85,22 +88,32 @@ class Rounds:
         self.loss.start_round()
         if not np.isfinite(self.loss.residuals).all():
             raise ValueError("boosting diverged: lower learning_rate, or rescale y")
+        targets = self._weigh(weights)
         for k, residuals in enumerate(self.loss.residuals):
-            estimator = unfitted_copy(self._unfitted)
-            tree = self._fit_tree(estimator, residuals, weights)
+            estimator = self._fit_tree(targets._replace(values=residuals[:, None]))
+            tree = estimator.tree_
             steps = self.loss.steps(tree, k, self._leaves, weights)
             np.copyto(tree.value[:, 0, 0], steps, where=tree.children_left < 0)
             boost.add_steps(self._leaves, self.model.learning_rate * steps, self.scores[:, k])
             self.model.estimators_[index, k] = estimator
         self.loss.update()
 
-    def _fit_tree(self, estimator: Any, residuals: np.ndarray, weights: Weights) -> Any:
-        """Also finds every row's leaf: the grower knows only those of the rows that have weight."""
-        leaves = self._leaves if self._all_rows_weigh else None
-        sample = Sample(weights, are_counts=self._weights is None)
-        if not self._nursery.fit(estimator, sample, self.team, residuals, leaves):
+    def _weigh(self, weights: Weights) -> Targets:
+        if weights is self._weights:
+            return self._all_targets
+        if self._weights is None:  # zeros and ones need no check
+            return self._builder.targets._replace(weights=weights)
+        return self._builder.targets.weighted(check_weights(weights))
+
+    def _fit_tree(self, targets: Targets) -> Any:
+        """Also finds every row's leaf."""
+        estimator = copy_tree(self._member)
+        if self._is_told_leaves:
+            self._builder.build(estimator, targets, self.team, self._leaves)
+        else:
+            self._builder.build(estimator, targets, self.team)
             self._leaves[:] = find_leaves(predictor_of([estimator]), self._X)[:, 0]
-        return estimator.tree_
+        return estimator
 
 
 class Patience:

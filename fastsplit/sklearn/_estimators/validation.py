@@ -12,11 +12,9 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ..._input.arrays import (
     EXACT_INTEGERS,
-    as_list,
     check_size,
     frame_names,
     is_frame,
-    label_column,
     read_array,
     read_table,
 )
@@ -24,7 +22,7 @@ from ..._input.categories import is_category_dtype
 from ..._input.floats import distinct_floats, is_float_array, rounded_up
 from ..._input.schema import Schema, learn_schema
 from ..._input.values import read_numbers
-from .._compat import BaseDecisionTree, take_columns
+from .._compat import BaseDecisionTree
 
 
 def check_fit_input(estimator: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
@@ -176,90 +174,3 @@ def name_column(names: np.ndarray | None, feature: int) -> str:
 
 def names_of(estimator: Any) -> np.ndarray | None:
     return getattr(estimator, "feature_names_in_", None)
-
-
-# Everything below serves only the `fit` methods that `rebind` clones, and goes when they do.
-_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
-
-
-def is_float_matrix(X: Any) -> bool:
-    return type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS and X.size > 0
-
-
-def _is_plain_target(y: Any, n_rows: int) -> bool:
-    if type(y) is not np.ndarray or y.shape != (n_rows,):
-        return False
-    return y.dtype.kind in "biuU" or y.dtype.kind == "f" and bool(np.isfinite(y).all())
-
-
-def _exact_options(options: dict[str, Any]) -> dict[str, Any]:
-    if options.get("dtype") is not np.float32:
-        return options
-    return options | {"dtype": list(_FLOATS), "ensure_all_finite": False, "order": None}
-
-
-def _validate_data(estimator: Any, X: Any, y: Any = "no_validation", **options: Any) -> Any:
-    if options.get("skip_check_array"):
-        return validate_data(estimator, X, y, **options)
-    training = not (isinstance(y, str) and y == "no_validation")
-    given = X = read_sparse(X, training) if issparse(X) else _widen(X)
-    if is_float_matrix(X) and _is_plain_target(y, len(X)):
-        # The full checks take longer than a small fit. With reset=False, names are checked already.
-        if options.get("reset", True):
-            vars(estimator).pop("feature_names_in_", None)
-            estimator.n_features_in_ = X.shape[1]
-        return X, y
-    if "validate_separately" in options:
-        options["validate_separately"] = tuple(map(_exact_options, options["validate_separately"]))
-    checked = validate_data(estimator, X, y, **_exact_options(options))
-    if training:
-        return _undo_rounding(given, checked[0], training), checked[1]
-    return _undo_rounding(given, checked, training)
-
-
-def _check_array(array: Any, **options: Any) -> Any:
-    return check_array(array, **_exact_options(options))
-
-
-def _widen(X: Any) -> Any:
-    """Small integers fit float32, which takes half the memory."""
-    if type(X) is np.ndarray and np.can_cast(X.dtype, np.float32):
-        return X.astype(np.float32, copy=False)
-    return X
-
-
-def _undo_rounding(given: Any, floats: Any, training: bool) -> Any:
-    """Convert again the columns that float64 may have rounded: huge integers and long doubles."""
-    is_array = isinstance(given, np.ndarray)
-    if issparse(floats) or is_array and given.dtype in _FLOATS:
-        return floats
-    if is_array and given.dtype.kind == "f":
-        suspects = np.ones(floats.shape[1], bool)
-    elif max(np.fmax.reduce(floats, None), -np.fmin.reduce(floats, None)) >= EXACT_INTEGERS:
-        suspects = (np.isfinite(floats) & (np.abs(floats) >= EXACT_INTEGERS)).any(axis=0)
-    else:
-        return floats
-    is_typed = is_array or is_frame(given)
-    table, names = read_table("X", given if is_typed else np.asarray(given, object))
-    columns, floats = as_list(table), floats.astype(np.float64)
-    for j in np.flatnonzero(suspects).tolist():
-        label = label_column("X", names, j, len(columns))
-        values = read_numbers(label, columns[j])
-        floats[:, j] = distinct_floats(label, values) if training else rounded_up(values)
-    return floats
-
-
-def with_exact_numbers(
-    encoded: np.ndarray, X: Any, is_categorical: np.ndarray, training: bool
-) -> np.ndarray:
-    """Put X's own numeric columns back beside the categories that scikit-learn encoded."""
-    exact = encoded.astype(np.float64)
-    if not is_categorical.all():
-        table = X if hasattr(X, "shape") else np.asarray(X, object)
-        numeric = take_columns(table, ~is_categorical, axis=1)
-        floats = _check_array(numeric, dtype=np.float32)
-        exact[:, ~is_categorical] = _undo_rounding(numeric, floats, training)
-    return exact
-
-
-EXACT_CHECKS = {"validate_data": _validate_data, "check_array": _check_array}

@@ -1,66 +1,38 @@
-"""Everything that the patch replaces in scikit-learn and joblib."""
+"""Every name that the patch replaces in scikit-learn and joblib."""
 
-import functools
-import inspect
-from typing import Any
+from functools import partial
 
 import joblib
+from sklearn.ensemble import BaseEnsemble
 from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 
-from ..._input.arrays import MAX_ROWS
-from .._compat import BaseBagging, BaseForest, BaseGradientBoosting, BaseWeightBoosting
-from .._estimators.bootstrap import draw_rows
-from .._generators import lend_generator
-from .scope import Function, in_new_scope
-from .trees import fit_regressor, fit_tree, update_leaves
-from .workers import dispatch
+from .. import _compat as compat
+from . import ensembles, trees, workers
+from .handles import Hook, Patch, activate
 
 
-def _draw_bootstrap(draw: Function, /, random_state: Any, *args: Any, **kwargs: Any) -> Any:
-    match args:
-        case int(n_rows), int(n_draws), None if 0 < n_rows <= MAX_ROWS and not kwargs:
-            return draw_rows(random_state, n_rows, n_draws)[0]
-    return draw(lend_generator(random_state), *args, **kwargs)
+def install(strict: bool) -> Patch:
+    return activate(Patch(strict), HOOKS)
 
 
-@functools.lru_cache(maxsize=32)
-def _read_parameter_names(cls: type, _constructor: Function) -> list[str]:
-    return super(BaseDecisionTree, cls)._get_param_names()  # type: ignore[misc]
-
-
-def _parameter_names(cls: Any) -> list[str]:
-    """An ensemble has the constructor's signature parsed five times for each tree."""
-    return _read_parameter_names(cls, cls.__init__).copy()
-
-
-# Each hook is called with the function that it replaces, and then that function's arguments.
-_HOOKS: list[tuple[Any, str, Function]] = [
-    (BaseDecisionTree, "_fit", fit_tree),
-    (DecisionTreeRegressor, "fit", fit_regressor),
-    (BaseForest, "fit", in_new_scope),
-    (BaseGradientBoosting, "fit", in_new_scope),
-    (BaseWeightBoosting, "fit", in_new_scope),
-    (BaseBagging, "_fit", in_new_scope),
-    (inspect.getmodule(BaseForest), "_generate_sample_indices", _draw_bootstrap),
-    (inspect.getmodule(BaseGradientBoosting), "_update_terminal_regions", update_leaves),
-    (joblib.Parallel, "__call__", dispatch),
+HOOKS: list[Hook] = [
+    # scikit-learn checks a tree's input as ever, and then gets our builder for its own.
+    (BaseDecisionTree, "_fit", trees.fit_tree),
+    (compat.tree_module, "DepthFirstTreeBuilder", trees.make_builder),
+    (compat.tree_module, "BestFirstTreeBuilder", trees.make_builder),
+    # Two steps of `_fit` that each take a fifth of a small fit.
+    (compat.tree_module, "check_random_state", trees.defer_generator),
+    (compat.tree_module, "check_classification_targets", trees.check_labels),
+    # The trees of an ensemble share one ranked table while it fits.
+    (compat.BaseForest, "fit", ensembles.fit_in_scope),
+    (compat.BaseGradientBoosting, "fit", ensembles.fit_in_scope),
+    (compat.BaseWeightBoosting, "fit", ensembles.fit_in_scope),
+    (compat.BaseBagging, "_fit", ensembles.fit_in_scope),
+    # Its later trees skip the work that was done for the first.
+    (BaseEnsemble, "_make_estimator", ensembles.make_member),
+    (compat.forest_module, "_parallel_build_trees", ensembles.fit_forest_tree),
+    (DecisionTreeRegressor, "fit", ensembles.fit_boosted_tree),
+    (compat.boosting_module, "_update_terminal_regions", ensembles.update_leaves),
+    # Tasks carry the patch to other threads and processes.
+    (joblib.Parallel, "__call__", partial(workers.dispatch, install)),
 ]
-_originals: list[tuple[Any, str, Function]] = []
-
-
-def _hooked(hook: Function, original: Function) -> Function:
-    # scikit-learn reads the signature of `fit` to route arguments.
-    return functools.wraps(original)(lambda *args, **kwargs: hook(original, *args, **kwargs))
-
-
-def install() -> None:
-    for owner, name, hook in _HOOKS:
-        _originals.append((owner, name, vars(owner)[name]))
-        setattr(owner, name, _hooked(hook, vars(owner)[name]))
-    BaseDecisionTree._get_param_names = classmethod(_parameter_names)
-
-
-def uninstall() -> None:
-    del BaseDecisionTree._get_param_names
-    while _originals:
-        setattr(*_originals.pop())

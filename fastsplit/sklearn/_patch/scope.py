@@ -1,7 +1,6 @@
 """What the trees of one patched ensemble share while it fits."""
 
 import threading
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -9,32 +8,51 @@ import numpy as np
 from scipy.sparse import issparse
 
 from ..._kernel.ranking.table import Table
-from .._builder import Blueprint, rank_columns
-from .._compat import BaseForest, BaseGradientBoosting, count_categories
-from .._rebinding import Request
+from .._builder import TreeBuilder, rank_features
+from .._compat import categories_of
+from .._estimators.bootstrap import Bootstrap
+from .handles import Function
 
-Function = Callable[..., Any]
+
+class FirstTree:
+    """The tree of a forest or a boosting fit that scikit-learn validated on behalf of the rest."""
+
+    def __init__(self, tree: Any, X: Any, builder: TreeBuilder) -> None:
+        self.tree, self.X, self.builder = tree, X, builder
+        self._parameters = tree.get_params(deep=False)
+        del self._parameters["random_state"]
+
+    def stands_for(self, tree: Any, X: Any) -> bool:
+        return (
+            X is self.X
+            and type(tree) is type(self.tree)
+            and tree.class_weight is None
+            and all(getattr(tree, name) is value for name, value in self._parameters.items())
+        )
 
 
 class Scope:
     """The state of one ensemble's `fit`. It ends with that `fit`."""
 
-    def __init__(self, trees_are_alike: bool = False, wants_leaves: bool = False) -> None:
-        self.trees_are_alike = trees_are_alike
-        self.wants_leaves = wants_leaves
+    def __init__(self, ensemble: Any = None, trees_are_alike: bool = False) -> None:
+        self.ensemble, self.trees_are_alike = ensemble, trees_are_alike
+        self.unfitted: Any = None  # a tree with the parameters of all
         self.first: FirstTree | None = None
-        self.routed: tuple[Any, Any] = None, None  # the latest `Tree`, and each row's leaf in it
+        self.bootstrap: Bootstrap | None = None
+        self.latest: tuple[Any, Any] = None, None  # a boosted `Tree`, and each row's leaf in it
         self._lock = threading.Lock()
-        self._ranked: tuple[Request, Table] | None = None
+        self._ranked: tuple[Any, np.ndarray | None, Table] | None = None
 
-    def table_for(self, request: Request, may_change: bool) -> Table:
+    def table_for(self, tree: Any, X: Any, may_change: bool) -> Table:
         """`may_change` says that this X might be written to before the next tree."""
+        counts: Any = categories_of(tree)
         with self._lock:
-            if self._ranked is None or not _rank_alike(request, self._ranked[0]):
-                self._ranked = None  # so that two tables never take memory at once
-                kept = request._replace(X=request.X.copy()) if may_change else request
-                self._ranked = kept, rank_as_sklearn(kept)
-            return self._ranked[1]
+            last: Any = self._ranked
+            if not (last and np.array_equal(counts, last[1]) and _are_equal(X, last[0])):
+                self._ranked = last = None  # so that two tables never take memory at once
+                X = X.copy() if may_change else X
+                self._ranked = last = X, counts, rank_as_sklearn(tree, X)
+            return last[2]
 
 
 current_scope: ContextVar[Scope | None] = ContextVar("fastsplit_scope", default=None)
@@ -48,47 +66,17 @@ def run_in(scope: Scope | None, function: Function, /, *args: Any, **kwargs: Any
         current_scope.reset(token)
 
 
-def in_new_scope(fit: Function, /, self: Any, *args: Any, **kwargs: Any) -> Any:
-    boosts = isinstance(self, BaseGradientBoosting)
-    scope = Scope(trees_are_alike=boosts or isinstance(self, BaseForest), wants_leaves=boosts)
-    return run_in(scope, fit, self, *args, **kwargs)
-
-
-def rank_as_sklearn(request: Request) -> Table:
-    table = rank_columns(request.X.astype(np.float32, copy=False), request.tree)
+def rank_as_sklearn(tree: Any, X: Any) -> Table:
+    table = rank_features(tree, X.astype(np.float32, copy=False))
     table.group_like_sklearn()
     return table
 
 
-def _rank_alike(request: Request, other: Request) -> bool:
-    a, b = request.X, other.X
+def _are_equal(a: Any, b: Any) -> bool:
     if a.shape != b.shape or a.dtype != b.dtype or issparse(a) != issparse(b):
-        return False
-    counts: list[Any] = [count_categories(each.tree) for each in (request, other)]
-    if not np.array_equal(*counts):
         return False
     if a is b or issparse(a):
         return a is b or (a != b).nnz == 0
     # Bits, so that NaN equals itself. The first rows tell most resampled copies apart.
     bits = f"u{a.itemsize}"
     return all(np.array_equal(a[:n].view(bits), b[:n].view(bits)) for n in (8, len(a)))
-
-
-class FirstTree:
-    """The tree of a forest or a boosting fit that was validated on behalf of the rest."""
-
-    def __init__(self, request: Request, blueprint: Blueprint, y_as_given: Any) -> None:
-        self.request, self.blueprint, self.y = request, blueprint, y_as_given
-        self.parameters = request.estimator.get_params(deep=False)
-        del self.parameters["random_state"]
-
-    def stands_for(self, tree: Any, X: Any, y: Any) -> bool:
-        return (
-            X is self.request.X
-            and type(tree) is type(self.request.estimator)
-            # Class weights would have to be multiplied in, and new labels encoded.
-            and self.parameters.get("class_weight") is None
-            and (y is self.y or self.blueprint.targets.values is not None)
-            and np.shape(y) == np.shape(self.y)
-            and all(getattr(tree, name) is value for name, value in self.parameters.items())
-        )

@@ -4,31 +4,37 @@ import functools
 from collections.abc import Iterator, Sized
 from typing import Any
 
-from .. import backend
-from .scope import Function, Scope, current_scope, run_in
+from .._compat import forest_module
+from .handles import Function, is_strict
+from .scope import Scope, current_scope, run_in
 
 
 class Task:
     """A joblib task that takes the scope into a thread, and the patch into another process."""
 
-    def __init__(self, function: Function, scope: Scope | None, strict: bool) -> None:
-        self.function, self.scope, self.strict = function, scope, strict
+    def __init__(self, function: Function, scope: Scope | None, patch: Function) -> None:
+        self.function, self.scope, self.patch = function, scope, patch
         self.__name__ = getattr(function, "__name__", "task")
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return run_in(self.scope, self.function, *args, **kwargs)
+        function = getattr(self.function, "__wrapped__", None)
+        # scikit-learn's wrapper copies its configuration and warning filters for each task. That
+        # takes as long as a small tree, and a forest's trees in this process need neither.
+        if function is not forest_module._parallel_build_trees:
+            function = self.function
+        return run_in(self.scope, function, *args, **kwargs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Bagging gives a worker many trees in one task, and they can share a sort there.
+        # Bagging gives a worker many trees in one task, and they can share a ranked table there.
         shares = self.scope is not None and not self.scope.trees_are_alike
-        return functools.partial, (_run_patched, self.strict, shares, self.function)
+        return functools.partial, (_run_patched, self.patch, shares, self.function)
 
 
 def _run_patched(
-    strict: bool, shares: bool, function: Function, /, *args: Any, **kwargs: Any
+    patch: Function, shares: bool, function: Function, /, *args: Any, **kwargs: Any
 ) -> Any:
     # Only for this task: joblib keeps its workers, and they must not outlive `unpatch` patched.
-    with backend.patch(strict):
+    with patch():
         return run_in(Scope() if shares else None, function, *args, **kwargs)
 
 
@@ -45,7 +51,8 @@ class _Counted:
         return len(self.source)
 
 
-def dispatch(call: Function, /, self: Any, iterable: Any) -> Any:
-    scope, strict = current_scope.get(), backend.is_strict()
-    tasks = ((Task(function, scope, strict), *rest) for function, *rest in iterable)
+def dispatch(patch: Function, call: Function, /, self: Any, iterable: Any) -> Any:
+    """`patch(strict)` is what a worker process calls to be patched like this one."""
+    scope, patch = current_scope.get(), functools.partial(patch, is_strict())
+    tasks = ((Task(function, scope, patch), *rest) for function, *rest in iterable)
     return call(self, _Counted(tasks, iterable) if isinstance(iterable, Sized) else tasks)

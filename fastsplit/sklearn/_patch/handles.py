@@ -1,19 +1,21 @@
-"""Make scikit-learn's own estimators build their trees on fastsplit's kernel."""
+"""The active calls of `patch`, what they have replaced, and what they count."""
 
+import functools
 import logging
 import threading
-import warnings
 from collections import Counter
-from functools import cache
+from collections.abc import Callable
+from typing import Any
 
-import sklearn
-
-SUPPORTED_VERSIONS = ("1.9", "1.10")
+Function = Callable[..., Any]
+# The owner of a name, the name, and a function that is called with the original and its arguments.
+Hook = tuple[Any, str, Function]
 
 logger = logging.getLogger("fastsplit")
 
 _lock = threading.Lock()
 _active: list["Patch"] = []
+_originals: list[tuple[Any, str, Function]] = []
 
 
 class FallbackError(RuntimeError):
@@ -37,53 +39,33 @@ class Patch:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _remove([self])
+        deactivate(self)
 
     def __repr__(self) -> str:
         return f"Patch(accelerated={self.accelerated}, fallbacks={dict(self.fallbacks)})"
 
 
-def patch(strict: bool = False) -> Patch:
-    """Build scikit-learn's trees on the kernel from now on, here and in joblib's workers.
-
-    What the kernel does not do goes to scikit-learn's builder, or raises `FallbackError` if
-    `strict`. The latest call decides `strict`.
-    """
-    handle = Patch(strict)
-    if ".".join(sklearn.__version__.split(".")[:2]) not in SUPPORTED_VERSIONS:
-        _warn_untested(sklearn.__version__)
-        return handle
-    from ._patch import hooks
-
+def activate(handle: Patch, hooks: list[Hook]) -> Patch:
     with _lock:
         if not _active:
-            hooks.install()
+            for owner, name, hook in hooks:
+                _originals.append((owner, name, vars(owner)[name]))
+                setattr(owner, name, _hooked(hook, vars(owner)[name]))
         _active.append(handle)
     return handle
 
 
-def unpatch() -> None:
-    """Undo every call of `patch`."""
-    _remove(list(_active))
+def _hooked(hook: Function, original: Function) -> Function:
+    # scikit-learn reads the signature of `fit` to route arguments.
+    return functools.wraps(original)(lambda *args, **kwargs: hook(original, *args, **kwargs))
 
 
-def _remove(handles: list[Patch]) -> None:
+def deactivate(handle: Patch | None = None) -> None:
+    """Undo one call of `patch`, or all. The last to go puts the originals back."""
     with _lock:
-        was_active = bool(_active)
-        _active[:] = [handle for handle in _active if handle not in handles]
-        if was_active and not _active:
-            from ._patch import hooks
-
-            hooks.uninstall()
-
-
-@cache
-def _warn_untested(version: str) -> None:
-    warnings.warn(
-        f"fastsplit is tested with scikit-learn {' and '.join(SUPPORTED_VERSIONS)}, so it leaves"
-        f" {version} unpatched",
-        stacklevel=3,
-    )
+        _active[:] = [each for each in _active if handle not in (None, each)]
+        while _originals and not _active:
+            setattr(*_originals.pop())
 
 
 def is_strict() -> bool:

@@ -1,0 +1,42 @@
+"""A forest's predictions for each row, from the trees that were grown without it."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import is_classifier
+from sklearn.metrics import accuracy_score, r2_score
+
+from .._predictor import find_leaves, predictor_of
+from .bootstrap import Bootstrap
+
+
+def score_out_of_bag(forest: Any, X: Any, y: np.ndarray, bootstrap: Bootstrap) -> None:
+    """Set `oob_score_`, and the predictions behind it. `y` is rows by outputs, and encoded."""
+    classifies = is_classifier(forest)
+    if classifies and forest.n_outputs_ > 1 and set(forest.n_classes_) != {2}:
+        raise ValueError("oob_score needs one output, or two classes in each of several")
+    X = X.tocsr() if issparse(X) else X
+    totals = np.zeros((len(y), *forest.estimators_[0].tree_.value.shape[1:]))
+    n_trees = np.zeros(len(y))
+    for estimator in forest.estimators_:
+        rows = np.flatnonzero(bootstrap.count_draws(estimator.random_state) == 0)
+        leaves = find_leaves(predictor_of([estimator]), X[rows])[:, 0]
+        totals[rows] += estimator.tree_.value[leaves]
+        n_trees[rows] += 1
+    if not n_trees.all():
+        warnings.warn("Some rows were never out of bag: grow more trees.", stacklevel=4)
+    means = totals / np.maximum(n_trees, 1)[:, None, None]  # rows by outputs by classes
+    if classifies:
+        forest.oob_decision_function_ = _drop_lone_output(means.transpose(0, 2, 1))
+        predicted, score = means.argmax(axis=2), accuracy_score
+    else:
+        forest.oob_prediction_ = _drop_lone_output(means[:, :, 0])
+        predicted, score = means[:, :, 0], r2_score
+    score = forest.oob_score if callable(forest.oob_score) else score
+    forest.oob_score_ = score(y.astype(np.float64), _drop_lone_output(predicted))
+
+
+def _drop_lone_output(array: np.ndarray) -> np.ndarray:
+    return array[..., 0] if array.shape[-1] == 1 else array

@@ -1,0 +1,32 @@
+"""Turn a tree that the kernel grew into a scikit-learn `Tree`."""
+
+import numpy as np
+
+from .._engine.grower import Grown
+from .._kernel.grow.export import export_nodes
+from ._compat import NODE_DTYPE, NODE_OFFSETS, Tree, TreeShape, empty_tree
+
+
+def export_tree(grown: Grown, shape: TreeShape) -> Tree:
+    """The thresholds of `grown` must have been placed."""
+    tree, n_nodes = empty_tree(shape), len(grown.nodes)
+    # `__setstate__` copies. Zeros that are only read take no memory, so fill the copy.
+    state = {"max_depth": grown.depth, "node_count": n_nodes, "values": grown.values}
+    tree.__setstate__(state | {"nodes": np.zeros(n_nodes, NODE_DTYPE)})
+    nodes = tree.__getstate__()["nodes"]
+    export_nodes(grown.nodes, nodes, *NODE_OFFSETS)
+    if shape.n_categories is not None:
+        _write_subsets(nodes, grown.exceptions, shape.n_categories)
+    return tree
+
+
+def _write_subsets(nodes: np.ndarray, exceptions: np.ndarray, n_categories: np.ndarray) -> None:
+    """A category goes where missing values go, unless `exceptions` has `node << 32 | category`."""
+    splits = np.flatnonzero(
+        (nodes["left_child"] >= 0) & (n_categories[nodes["feature"].clip(0)] >= 0)
+    )
+    known = np.arange(256) < n_categories[nodes["feature"][splits], None]
+    goes_left = known & (nodes["missing_go_to_left"][splits, None] != 0)
+    goes_left[np.searchsorted(splits, exceptions >> 32), exceptions & 0xFF] ^= True
+    nodes["left_cat_bitset"][splits] = np.packbits(goes_left, axis=1, bitorder="little").view("<u4")
+    nodes["split_kind"][splits] = 1

@@ -1,0 +1,97 @@
+"""Spare the later trees of a patched ensemble the work that was done for its first."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from sklearn.tree import BaseDecisionTree
+
+from ..._input.options import draw_seed
+from ..._input.targets import Targets, regression_targets
+from .._builder import copy_tree, unsupported
+from .._compat import BaseForest, BaseGradientBoosting
+from .._estimators.bootstrap import Bootstrap
+from .handles import Function, count_accelerated
+from .scope import FirstTree, Scope, current_scope, run_in
+
+
+def fit_in_scope(fit: Function, /, self: Any, *args: Any, **kwargs: Any) -> Any:
+    scope = Scope(self, trees_are_alike=isinstance(self, BaseForest | BaseGradientBoosting))
+    return run_in(scope, fit, self, *args, **kwargs)
+
+
+def make_member(make: Function, /, self: Any, append: bool = True, random_state: Any = None) -> Any:
+    """Clone an ensemble's tree once, and copy that clone from then on."""
+    scope, model = current_scope.get(), self.estimator_
+    is_stock_tree = isinstance(model, BaseDecisionTree) and model.__module__.startswith("sklearn.")
+    if not (scope and scope.ensemble is self and is_stock_tree) or random_state is None:
+        return make(self, append, random_state)
+    if scope.unfitted is None:
+        scope.unfitted = make(self, append=False)
+    tree = copy_tree(scope.unfitted, random_state=draw_seed(random_state))
+    if append:
+        self.estimators_.append(tree)
+    return tree
+
+
+def fit_forest_tree(
+    fit: Function,
+    tree: Any,
+    bootstrap: bool,
+    X: Any,
+    y: Any,
+    weights: Any,
+    /,
+    *args: Any,
+    **kwargs: Any,
+) -> Any:
+    scope = current_scope.get()
+    if not (scope and (first := scope.first) and first.stands_for(tree, X)) or (
+        kwargs.get("verbose", 0) > 1  # which prints a line for each tree
+    ):
+        return fit(tree, bootstrap, X, y, weights, *args, **kwargs)
+    if bootstrap:
+        scope.bootstrap = scope.bootstrap or Bootstrap(scope.ensemble, y, weights)
+        targets = scope.bootstrap.resample(first.builder.targets, tree.random_state)
+    else:
+        targets = first.builder.targets.weighted(weights)
+    return _fit_like(first, tree, targets)
+
+
+def fit_boosted_tree(
+    fit: Function, /, self: Any, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True
+) -> Any:
+    """Boosting comes through the public `fit`, which checks the same parameters every round."""
+    scope = current_scope.get()
+    if check_input or not (scope and (first := scope.first) and first.stands_for(self, X)):
+        return fit(self, X, y, sample_weight, check_input)
+    values = np.ascontiguousarray(y, np.float64)
+    weights = np.ascontiguousarray(sample_weight, np.float64)
+    if not values.shape == weights.shape == X.shape[:1] or unsupported(self, X, values, weights):
+        return fit(self, X, y, sample_weight, check_input)
+    targets = regression_targets(first.builder.targets.criterion, values[:, None]).weighted(weights)
+    # The grower tells the leaves only of the rows that have weight.
+    leaves = np.empty(len(y), np.int32) if first.builder.finds_leaves and weights.min() else None
+    _fit_like(first, self, targets, leaves)
+    scope.latest = self.tree_, leaves
+    return self
+
+
+def _fit_like(first: FirstTree, tree: Any, targets: Targets, leaves: Any = None) -> Any:
+    vars(tree).update(vars(copy_tree(first.tree, **vars(tree))))
+    first.builder.build(tree, targets, leaves=leaves)
+    count_accelerated()
+    return tree
+
+
+def update_leaves(update: Function, /, loss: Any, tree: Any, *args: Any, **kwargs: Any) -> None:
+    """Boosting sends every row down the new tree, though the grower knows where each one ends."""
+    scope = current_scope.get()
+    if scope and scope.latest[0] is tree and (leaves := scope.latest[1]) is not None:
+        tree = SimpleNamespace(
+            apply=lambda _: leaves.astype(np.intp),
+            value=tree.value,
+            node_count=tree.node_count,
+            children_left=tree.children_left,
+        )
+    update(loss, tree, *args, **kwargs)
