@@ -16,7 +16,6 @@ from ..._input.arrays import (
     frame_names,
     is_frame,
     read_array,
-    read_table,
 )
 from ..._input.categories import is_category_dtype
 from ..._input.floats import distinct_floats, is_float_array, rounded_up
