@@ -97,8 +97,8 @@ def candidate_splits(
     problem = Problem(x, y, criterion, sample_weight, min_samples_leaf, tie_break, tolerance)
     if problem.n_columns != 1:
         raise ValueError(f"x must be one column, but has {problem.n_columns}")
-    problem.rank(None, may_skip=False)
-    parent_impurity, n_rows, has_missing, listing = problem.search().all_cuts()
+    problem.rank(None, may_be_coarse=False)
+    parent_impurity, n_rows, has_missing, listing = problem.search().all_splits()
     if has_missing:
         order = np.argsort(listing[0], kind="stable")
         for k, array in enumerate(listing):  # Taking one array at a time reuses memory.
@@ -115,9 +115,9 @@ def candidate_splits(
         thresholds[-1] = np.inf
 
     best = None
-    if (cut := problem.search().best_cut()) is not None:
-        best = int(np.searchsorted(lower, np.uint32(cut[1])))
-        best += bool(has_missing and missing_left[best] != cut[4])
+    if (found := problem.search().best_split()) is not None:
+        best = int(np.searchsorted(lower, np.uint32(found[1])))
+        best += bool(has_missing and missing_left[best] != found[3])
     return Candidates(
         threshold=thresholds,
         missing_go_to_left=missing_left,

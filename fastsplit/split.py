@@ -140,15 +140,14 @@ def best_threshold(values: Any, labels: Any) -> tuple[Any, float]:
 
 
 def _find(problem: Problem, team: Team | None, even_if_pure: bool = False) -> Split | None:
-    problem.rank(team, may_skip=True)
+    problem.rank(team, may_be_coarse=True)
     search = problem.search(team)
-    cut = search.best_cut(even_if_pure)
-    if cut is None:
+    found = search.best_split(even_if_pure)
+    if found is None:
         return None
-    feature, lower_rank, upper_rank, has_missing, missing_left, measures = cut
+    feature, lower_rank, upper_rank, missing_left, measures = found
     name = None if problem.names is None else problem.names[feature]
     if feature in problem.categories:
-        assert measures is not None  # categorical columns are never coarse
         exceptions = np.sort(search.exceptions())
         others = np.setdiff1d(problem.present_categories(feature), exceptions)
         sides = (others, exceptions) if missing_left else (exceptions, others)
@@ -161,14 +160,6 @@ def _find(problem: Problem, team: Team | None, even_if_pure: bool = False) -> Sp
     threshold = math.inf if upper is None else midpoint(lower, upper)
     if is_narrow:
         threshold = np.float64(threshold)  # NumPy would round a Python float to the column's type.
-    if measures is None:
-        column = problem.column(feature)
-        goes_left = at_most(column, threshold)
-        if has_missing and missing_left:
-            goes_left |= column != column
-        measures = search.measure(goes_left.view(np.uint8))
-    if not has_missing:
-        missing_left = measures[0] > measures[1]
     return Split(feature, name, threshold, lower, upper, missing_left, *measures)
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from .._input.options import AUTOMATIC, TIE_RULES, Options
 from .._input.targets import Targets
+from .._kernel.grow import repeats
 from .._kernel.grow.grower import Grower
-from .._kernel.ranking import repeats
 from .._kernel.ranking.table import Table
 from .repeats import Distinct, find_distinct
 from .threads import Team
@@ -16,11 +16,16 @@ _LEAST_SHARED_CELLS = 50_000
 
 
 class Grown(NamedTuple):
-    """A tree whose thresholds are yet to be placed: see `Grower.take`."""
+    """A tree whose thresholds are yet to be placed.
+
+    A node's threshold is the value below its split, and `upper` is the value above, or NaN for
+    missing-against-the-rest. Both are -2 in a leaf, and -inf for a categorical split.
+    """
 
     nodes: np.ndarray
     upper: np.ndarray
     values: np.ndarray
+    # node << 32 | code, for each category that does not go where missing values go.
     exceptions: np.ndarray
     depth: int
 
@@ -56,23 +61,23 @@ def _grow(
 ) -> Grown:
     grower = Grower(table, targets, options, team)
     # Random draws carry over from node to node, and so tie the subtrees to one order.
-    draws = options.tie_rule == TIE_RULES["random"] or options.max_features < table.n_columns
-    is_small = table.n_rows * table.n_columns < _LEAST_SHARED_CELLS
+    draws = options.tie_rule == TIE_RULES["random"] or options.max_features < table.n_features
+    is_small = table.n_rows * table.n_features < _LEAST_SHARED_CELLS
     if team is None or team.n_threads == 1 or draws or is_small:
         grower.grow()
         grown = Grown(*grower.take())
     else:
 
         def grow_subtree(index: int) -> Grown:
-            worker = Grower(table, targets, options, team.member(), None, grower)
+            worker = Grower(table, targets, options, team.member(), grower)
             worker.grow_deferred(grower, index)
             return Grown(*worker.take())
 
-        stubs = grower.grow(table.n_rows // (3 * team.n_threads))
+        deferred = grower.grow(table.n_rows // (3 * team.n_threads))
         top = Grown(*grower.take())
-        largest_first = np.argsort(-top.nodes["n_node_samples"][stubs]).tolist()
+        largest_first = np.argsort(-top.nodes["n_node_samples"][deferred]).tolist()
         subtrees = dict(zip(largest_first, team.map(grow_subtree, largest_first), strict=True))
-        grown = _graft(top, stubs, subtrees) if stubs else top
+        grown = _join_subtrees(top, deferred, subtrees) if deferred else top
     if leaves is not None:
         grower.label_rows(grown.nodes, leaves)
     if targets.weight_exponent:
@@ -105,10 +110,10 @@ def _grow_on(
     return grown
 
 
-def _graft(top: Grown, stubs: list[int], subtrees: dict[int, Grown]) -> Grown:
-    """Put each subtree in its stub's place, keeping the nodes in preorder."""
+def _join_subtrees(top: Grown, deferred: list[int], subtrees: dict[int, Grown]) -> Grown:
+    """Put each subtree in the place of its deferred leaf, keeping the nodes in preorder."""
     sizes = np.ones(len(top.nodes), np.int64)
-    sizes[stubs] = [len(subtrees[index].nodes) for index in range(len(stubs))]
+    sizes[deferred] = [len(subtrees[index].nodes) for index in range(len(deferred))]
     ids: np.ndarray = np.cumsum(sizes) - sizes
     n_nodes = int(sizes.sum())
     nodes = np.empty(n_nodes, top.nodes.dtype)
@@ -121,15 +126,15 @@ def _graft(top: Grown, stubs: list[int], subtrees: dict[int, Grown]) -> Grown:
     moves = ids[owners] - owners
     exceptions = [top.exceptions + (moves << 32)]
     depth = top.depth
-    raw = np.dtype((np.void, nodes.itemsize))  # copies whole records, not field by field
-    for index, stub in enumerate(stubs):
+    raw = np.dtype((np.void, nodes.itemsize))  # This copies whole nodes, not field by field.
+    for index, leaf in enumerate(deferred):
         subtree = subtrees.pop(index)
         for side in ("left_child", "right_child"):
             children = subtree.nodes[side]
-            children += ids[stub] * (children >= 0)
-        place = slice(ids[stub], ids[stub] + sizes[stub])
+            children += ids[leaf] * (children >= 0)
+        place = slice(ids[leaf], ids[leaf] + sizes[leaf])
         nodes.view(raw)[place] = subtree.nodes.view(raw)
         upper[place], values[place] = subtree.upper, subtree.values
-        exceptions.append(subtree.exceptions + (ids[stub] << 32))
+        exceptions.append(subtree.exceptions + (ids[leaf] << 32))
         depth = max(depth, subtree.depth)
     return Grown(nodes, upper, values, np.concatenate(exceptions), depth)

@@ -17,13 +17,13 @@ def ranked_table(
 ) -> Table:
     table = Table(source, times, categorical)
     if team is None:
-        table.rank(0, table.n_columns, False, coarse)
+        table.rank(0, table.n_features, False, coarse)
     else:
         # Neighbouring columns share cache lines, but a task must stay short enough to interrupt.
-        together = min(5, -(-table.n_columns // team.n_threads), 2**23 // table.n_rows)
+        together = min(5, -(-table.n_features // team.n_threads), 2**23 // table.n_rows)
         step = max(1, together, 2**16 // table.n_rows)
         team.map(
-            lambda start: table.rank(start, min(start + step, table.n_columns), False, coarse),
-            range(0, table.n_columns, step),
+            lambda start: table.rank(start, min(start + step, table.n_features), False, coarse),
+            range(0, table.n_features, step),
         )
     return table

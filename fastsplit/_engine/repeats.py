@@ -6,7 +6,7 @@ import numpy as np
 
 from .._input.options import Options
 from .._input.targets import Targets
-from .._kernel.ranking import repeats
+from .._kernel.grow import repeats
 from .._kernel.ranking.table import Table
 
 _LEAST_ROWS = 2000

@@ -17,7 +17,7 @@ from .threads import Team
 
 # From this many rows on, bounding ranges of values beats sorting them all.
 _MANY_ROWS = 30_000
-_BUCKETS = FEEDS.index("histogram")
+_HISTOGRAM = FEEDS.index("histogram")
 
 
 class Problem:
@@ -43,7 +43,6 @@ class Problem:
         self.categories: dict[int, np.ndarray] = {}
         self.groups: dict[int, Groups] = {}
         self.times: list[int] = []
-        self._refined: dict[int, np.ndarray] = {}
         self._n_rows = n_rows
         self._values = values
         self._source: Columns
@@ -83,22 +82,22 @@ class Problem:
     def column(self, feature: int) -> np.ndarray:
         return _column(self._values, feature)
 
-    def rank(self, team: Team | None, may_skip: bool) -> None:
-        coarse = may_skip and (
-            self.options.feed == _BUCKETS
+    def rank(self, team: Team | None, may_be_coarse: bool) -> None:
+        coarse = may_be_coarse and (
+            self.options.feed == _HISTOGRAM
             or self._n_rows >= _MANY_ROWS
             and self.options.feed == AUTOMATIC
         )
-        self._is_coarse = coarse and self._has_ceilings()
         self.table = ranked_table(
             self._source,
             team,
             times=self.times,
             categorical=list(self.categories),
-            coarse=self._is_coarse,
+            coarse=coarse and self._has_histograms(),
         )
 
-    def _has_ceilings(self) -> bool:
+    def _has_histograms(self) -> bool:
+        """Coarse ranks pay only if the kernel can bound this criterion from histograms."""
         targets = self.targets
         if self.groups or targets.criterion == ABSOLUTE_ERROR or targets.n_outputs > 1:
             return False
@@ -109,34 +108,16 @@ class Problem:
         )
 
     def search(self, team: Team | None = None) -> RootSearch:
-        refine = self._refine if self._is_coarse else None
-        return RootSearch(self.table, self.targets, self.options, team, refine)
-
-    def _refine(self, feature: int, rows: np.ndarray) -> np.ndarray:
-        """Rank some rows of a coarse column exactly, and return their sorted keys."""
-        values = _column(self._source, feature)[rows]
-        exact = ranked_table([values], times=[0] * (feature in self.times))
-        keys = exact.ranks(0).astype(np.uint64)
-        self._refined[feature] = rows[exact.rows_by_rank(0)]
-        if not exact.has_missing(0):
-            # In a coarse column rank 0 always means missing.
-            keys += 1
-            self._refined[feature] = np.append(np.uint32(0), self._refined[feature])
-        keys <<= 32
-        keys |= np.arange(len(rows), dtype=np.uint64)
-        keys.sort()
-        return keys
+        return RootSearch(self.table, self.targets, self.options, team)
 
     def values_around(self, feature: int, lower: Any, upper: Any) -> tuple[Any, Any]:
-        """The values on either side of cuts, given their ranks: scalars or arrays."""
+        """The values on either side of splits, given their ranks: scalars or arrays."""
         column = self.column(feature)
         if feature in self.groups:
             # Every group is present, so ranks number them, after the rank of missing values.
             groups, first = self.groups[feature], self.table.has_missing(feature)
             return groups.highest[lower - first], groups.lowest[upper - first]
-        if feature in self._refined:
-            lower, upper = self._refined[feature][lower], self._refined[feature][upper]
-        elif type(lower) is int:
+        if type(lower) is int:
             lower, upper = self.table.row_of(feature, lower), self.table.row_of(feature, upper)
         else:
             by_rank = column.take(self.table.rows_by_rank(feature))

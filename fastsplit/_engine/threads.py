@@ -31,14 +31,14 @@ class Team:
     def __init__(self, n_threads: int) -> None:
         self.n_threads = n_threads
         self.stop = threading.Event()
-        self._pool = ThreadPoolExecutor(n_threads, "fastsplit")
+        self.pool = ThreadPoolExecutor(n_threads, "fastsplit")
 
     def __enter__(self) -> "Team":
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.stop.set()
-        self._pool.shutdown(cancel_futures=True)
+        self.pool.shutdown(cancel_futures=True)
 
     def member(self) -> "Team":
         """For a kernel that runs in one of the threads: it stops with the team, and works alone."""
@@ -47,13 +47,13 @@ class Team:
         return member
 
     def map(self, task: Callable[[Any], Result], arguments: Iterable[Any]) -> list[Result]:
-        return list(self._pool.map(task, arguments))
+        return list(self.pool.map(task, arguments))
 
     def share(self, task: Callable[[int, int], object], size: int) -> None:
         """Call `task(start, end)` on one part of range(size) in each thread, this one included."""
         n_parts = min(self.n_threads, size)
         ends = [size * (part + 1) // n_parts for part in range(n_parts)]
-        others = [self._pool.submit(task, *part) for part in zip(ends, ends[1:], strict=False)]
+        others = [self.pool.submit(task, *part) for part in zip(ends, ends[1:], strict=False)]
         task(0, ends[0])
         for other in others:
             other.result()

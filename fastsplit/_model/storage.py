@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._input.schema import Schema
-from .._kernel.grow.grower import RECORD
+from .._kernel.grow.grower import NODE_DTYPE
 from .._kernel.predict.links import find_depths, find_parents
 from .arrays import TreeArrays
 
@@ -72,9 +72,9 @@ def _array(state: dict[str, Any], name: str, dtype: Any, ndim: int) -> np.ndarra
 def _unpack(state: dict[str, Any]) -> TreeArrays:
     values = _array(state, "value", np.float64, 3)
     _require(values.size and not np.isnan(values).any(), "value")
-    nodes = np.zeros(len(values), RECORD)
+    nodes = np.zeros(len(values), NODE_DTYPE)
     for name, field in _FIELDS.items():
-        array = _array(state, name, RECORD[field], 1)
+        array = _array(state, name, NODE_DTYPE[field], 1)
         _require(len(array) == len(nodes) and (array == array).all(), name)
         nodes[field] = array
     schema = unpack_schema(state)

@@ -2,7 +2,8 @@
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from .types cimport bit_length, rank_of, vectorised
+from .keys cimport rank_of
+from .platform cimport bit_length, vectorised
 
 cdef enum:
     LANES = 32
@@ -12,7 +13,7 @@ cdef enum:
 
 
 cdef void sort_keys(uint64_t* keys, uint64_t* spare, Py_ssize_t n) noexcept nogil:
-    """Sort by rank, then slot. Slots must be ascending. `spare` is scratch of the same size."""
+    """Sort keys whose positions ascend. `spare` is workspace of the same size."""
     cdef uint32_t low = ~(<uint32_t>0), high = 0
     cdef Py_ssize_t i
     if n <= 4:
@@ -49,6 +50,7 @@ cdef inline void sort_four(uint64_t* keys, Py_ssize_t n) noexcept nogil:
 cdef vectorised sort_by_counting_smaller(
     uint64_t* keys, uint64_t* spare, Py_ssize_t n, uint32_t low
 ) noexcept nogil:
+    """A key's place is the number of smaller keys. That is quadratic, but it runs in vectors."""
     cdef int32_t short_keys[SMALL + LANES]
     cdef int32_t place[LANES]
     cdef Py_ssize_t i, j, first = 0
@@ -71,6 +73,7 @@ cdef vectorised sort_by_counting_smaller(
 cdef void sort_by_digits(
     uint64_t* keys, uint64_t* spare, Py_ssize_t n, uint32_t low, int bits
 ) noexcept nogil:
+    """A radix sort, from the least significant digit up."""
     cdef uint32_t starts[1 << MOST_DIGIT_BITS]
     cdef int widest = min(MOST_DIGIT_BITS, bit_length(n) + 1)
     cdef int n_passes = (bits + widest - 1) // widest

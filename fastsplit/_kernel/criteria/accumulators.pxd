@@ -1,152 +1,201 @@
-# The few operations by which the sweep drives any accumulator. Branches on its type cost nothing:
-# Cython compiles one copy for each.
-from libc.stdint cimport int32_t, int64_t, uint32_t
+# The accumulators: what the sweep keeps of one side while it moves items across. criterion.pxd says
+# when each is used. Cython compiles the sweep once for each, so branches on the type cost nothing.
+from libc.math cimport INFINITY, log
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
-from ..base.types cimport Feed, Item, prefetch, slot_of
-from .impurities cimport (
-    Counts, GiniCounts, Means, Pair, Shares, Side, add_count, add_means, add_share, count_term,
-    counts_t, means_cost, shares_cost,
-)
-from .medians cimport (
-    Mass, Median, Medians, absolute_error, add_to_median, lay_out_levels, median_value,
-)
-from ..base.memory cimport reserve
-from ..base.state cimport MEDIAN_ORDER, MEDIAN_TOTALS, TARGETS, WEIGHTS, State, count_work, uncentred
+from ..base.platform cimport prefetch
+from .criterion cimport Criterion, Side, count_term
+from .encoding cimport Item
+from .impurities cimport class_cost, mean_gain
+from .medians cimport Mass, absolute_error, add_to_median, lay_out_levels, median_value
+from .stats cimport NodeStats, uncentred
 
+cdef struct Counts:
+    double weight
+    double left_terms  # The sum of `count_term` over the classes.
+    double right_terms
+
+# The same, compiled apart for the usual case of Gini and one output.
+cdef struct GiniCounts:
+    double weight
+    double left_terms
+    double right_terms
+
+cdef struct Shares:
+    double weight
+    double other_terms  # The terms of all classes but each output's heaviest in the node.
+
+cdef struct Means:
+    double weight
+    double cost
+
+cdef struct Medians:
+    double weight
+
+ctypedef fused counts_t:
+    Counts
+    GiniCounts
+
+ctypedef fused add_only_t:
+    Shares
+    Means
+    Medians
+
+# The accumulator of SUMS is itself an `Item`.
 ctypedef fused accumulator_t:
-    Pair
+    Item
     Counts
     GiniCounts
     Shares
     Means
     Medians
 
-ctypedef fused two_pass_t:
-    Shares
-    Means
-    Medians
 
-
-cdef inline int clear(State s, accumulator_t* side) except -1 nogil:
-    cdef Py_ssize_t k, i, size = s.class_capacity
-    cdef int32_t* heaviest
-    cdef Mass* masses
+cdef inline void clear(Criterion criterion, NodeStats stats, accumulator_t* side) noexcept nogil:
+    cdef Py_ssize_t k, i, size
+    cdef Mass* masses = criterion.median_masses
     side.weight = 0
-    if accumulator_t is Pair:
+    if accumulator_t is Item:
         side.amount = 0
     elif accumulator_t in counts_t:
-        side.left = <int64_t*>(s.class_scratch + 2 * size)
-        side.left_terms, side.right_terms = 0, s.class_terms
-        memset(side.left, 0, s.n_classes * sizeof(int64_t))
+        side.left_terms, side.right_terms = 0, criterion.class_terms
+        for i in range(stats.n_classes):
+            criterion.left_counts[i] = 0
     elif accumulator_t is Shares:
-        side.by_class, side.terms = s.class_scratch, s.class_scratch + s.n_classes
-        side.others = side.terms + s.n_classes
         side.other_terms = 0
-        memset(side.by_class, 0, (2 * s.n_classes + s.n_outputs) * sizeof(double))
-        side.heaviest = heaviest = <int32_t*>(s.class_scratch + 3 * size)
-        for k in range(s.n_outputs):
-            heaviest[k] = s.output_starts[k]
-            for i in range(s.output_starts[k], s.output_starts[k + 1]):
-                if s.class_weights[i] > s.class_weights[heaviest[k]]:
-                    heaviest[k] = i
+        for k in range(stats.data.n_outputs):
+            criterion.heaviest_class[k], criterion.side_others[k] = stats.output_starts[k], 0
+            for i in range(stats.output_starts[k], stats.output_starts[k + 1]):
+                criterion.side_weights[i] = criterion.side_terms[i] = 0
+                if stats.class_weights[i] > stats.class_weights[criterion.heaviest_class[k]]:
+                    criterion.heaviest_class[k] = <int32_t>i
     elif accumulator_t is Means:
-        side.means = s.class_scratch
         side.cost = 0
-        memset(side.means, 0, s.n_outputs * sizeof(double))
+        for k in range(stats.data.n_outputs):
+            criterion.side_means[k] = 0
     else:
-        size = s.n_outputs * (sizeof(Median) + (s.n + s.n // 7 + 16) * sizeof(Mass))
-        side.by_output = <Median*>reserve(&s.scratch[<int>MEDIAN_TOTALS], size)
-        masses = <Mass*>(side.by_output + s.n_outputs)
-        for k in range(s.n_outputs):
-            side.by_output[k].targets = <double*>s.scratch[<int>TARGETS].data + k * s.n
-            side.by_output[k].place_of_slot = (
-                <uint32_t*>s.scratch[<int>MEDIAN_ORDER].data + k * s.n
-            )
-            size = lay_out_levels(side.by_output + k, s.n, masses)
+        for k in range(stats.data.n_outputs):
+            criterion.side_medians[k].targets = stats.sorted_targets + k * stats.n_rows
+            criterion.side_medians[k].places = stats.target_places + k * stats.n_rows
+            size = lay_out_levels(criterion.side_medians + k, stats.n_rows, masses)
             memset(masses, 0, size * sizeof(Mass))
             masses += size
-    return 0
 
 
-cdef inline void add(
-    State s, accumulator_t* side, const Item* items, Py_ssize_t slot
-) noexcept nogil:
-    cdef Py_ssize_t k, n_outputs = 1 if accumulator_t is GiniCounts else s.n_outputs
-    cdef Py_ssize_t first = slot * n_outputs
+cdef inline void add(Criterion criterion, accumulator_t* side, Py_ssize_t position) noexcept nogil:
+    """Move the row, or the merged rows, at this position to the side."""
+    cdef Py_ssize_t k, n_outputs = 1 if accumulator_t is GiniCounts else criterion.data.n_outputs
+    cdef Py_ssize_t first = position * n_outputs
     cdef double weight
-    if accumulator_t is Pair:
-        side.weight += items[slot].weight
-        side.amount += items[slot].amount
+    if accumulator_t is Item:
+        side.weight += criterion.items[position].weight
+        side.amount += criterion.items[position].amount
     elif accumulator_t in counts_t:
-        side.weight += items[first].weight
+        side.weight += criterion.items[first].weight
         for k in range(n_outputs):
-            add_count(s, side, items + first + k)
+            add_count(criterion, side, criterion.items[first + k])
+    elif accumulator_t is Means:
+        add_means(criterion, side, first, criterion.row_weights[position])
     else:
-        weight = (<const double*>s.scratch[<int>WEIGHTS].data)[slot]
-        if accumulator_t is Means:
-            add_means(s, side, <const double*>s.scratch[<int>TARGETS].data + first, weight)
-        else:
-            side.weight += weight
-            for k in range(s.n_outputs):
-                if accumulator_t is Shares:
-                    add_share(s, side, k, items[first + k].amount, weight)
-                else:
-                    add_to_median(side.by_output + k, slot, weight)
+        weight = criterion.row_weights[position]
+        side.weight += weight
+        for k in range(n_outputs):
+            if accumulator_t is Shares:
+                add_share(criterion, side, k, criterion.items[first + k].amount, weight)
+            else:
+                add_to_median(criterion.side_medians + k, position, weight)
 
 
-cdef inline void add_implied(State s, const Feed* feed, accumulator_t* left) noexcept nogil:
-    """Move the rows that the feed leaves out: they are the node less the rows that it holds."""
-    cdef Py_ssize_t i, k, n_outputs = 1 if accumulator_t is GiniCounts else s.n_outputs
-    cdef const Item* item
-    if accumulator_t is Pair:
-        left.weight, left.amount = s.total.weight, s.total.amount
-        for i in range(feed.start + feed.n_implied, feed.end):
-            left.weight -= feed.items[slot_of(s.keys[i])].weight
-            left.amount -= feed.items[slot_of(s.keys[i])].amount
-    elif accumulator_t in counts_t:
-        left.weight = s.weight
-        for i in range(feed.start + feed.n_implied, feed.end):
-            item = feed.items + slot_of(s.keys[i]) * n_outputs
-            left.weight -= item.weight
-            for k in range(n_outputs):
-                left.left[item[k].amount] += item.weight
-        left.right_terms = 0
-        for k in range(s.n_classes):
-            left.right_terms += count_term(s, left.left[k])
-            left.left[k] = <int64_t>s.class_weights[k] - left.left[k]
-            left.left_terms += count_term(s, left.left[k])
+cdef inline void add_count(Criterion criterion, counts_t* side, Item item) noexcept nogil:
+    cdef double weight = item.weight, left = criterion.left_counts[item.amount]
+    cdef double right = criterion.stats.class_weights[item.amount] - left
+    criterion.left_counts[item.amount] += item.weight
+    if counts_t is Counts and criterion.data.logarithmic:
+        side.left_terms += count_term(criterion, left + weight) - count_term(criterion, left)
+        side.right_terms += count_term(criterion, right - weight) - count_term(criterion, right)
+    else:
+        side.left_terms += weight * (2 * left + weight)
+        side.right_terms -= weight * (2 * right - weight)
 
 
-cdef inline Side summarise(State s, two_pass_t* side, int32_t feature) noexcept nogil:
-    cdef Side summary = Side(0, side.weight, 0)
-    cdef bint needs_value = s.constrained and s.monotonic[feature] != 0
+cdef inline void add_share(
+    Criterion criterion, Shares* side, Py_ssize_t output, int64_t index, double weight
+) noexcept nogil:
+    """The heaviest class is kept out of the terms, as its own would cancel against the total."""
+    cdef double term, total = criterion.side_weights[index] + weight
+    criterion.side_weights[index] = total
+    if index != criterion.heaviest_class[output]:
+        term = log(total / criterion.stats.weight) if criterion.data.logarithmic else total
+        term *= total
+        criterion.side_others[output] += weight
+        side.other_terms += term - criterion.side_terms[index]
+        criterion.side_terms[index] = term
+
+
+cdef inline void add_means(
+    Criterion criterion, Means* side, Py_ssize_t first, double weight
+) noexcept nogil:
+    """Merging a row into a side costs what splitting it off again would gain."""
+    cdef double total = side.weight + weight
+    cdef double old_share = side.weight / total, new_share = weight / total
+    cdef double* means = &criterion.side_means[0]
+    cdef const double* targets = &criterion.row_targets[first]
+    # Move from the heavier of the two, so that the rounding scales with the lighter.
+    cdef const double* heavier = <const double*>means if new_share < 0.5 else targets
+    cdef double share = new_share if new_share < 0.5 else -old_share
+    cdef double step, mean, pull = weight * old_share, cost = 0, other_cost = 0
     cdef Py_ssize_t k
-    if two_pass_t is Shares:
-        summary.cost = shares_cost(s, side)
-        if needs_value:
-            summary.value = side.by_class[0] / side.weight
-    elif two_pass_t is Means:
-        summary.cost = means_cost(s, side)
-        if needs_value:
-            summary.value = uncentred(side.means[0], s.outputs[0].origin, s.y_scale)
+    if criterion.data.logarithmic:
+        for k in range(criterion.data.n_outputs):
+            step = targets[k] - means[k]
+            means[k] = heavier[k] + step * share
+            mean = criterion.stats.outputs[k].origin * criterion.stats.y_scale + means[k]
+            side.cost += mean_gain(True, mean, weight, side.weight, step * pull)
     else:
-        for k in range(s.n_outputs):
-            summary.cost += absolute_error(side.by_output + k)
-        if needs_value:
-            summary.value = uncentred(median_value(side.by_output), s.outputs[0].origin, s.y_scale)
-    return summary
+        for k in range(criterion.data.n_outputs):
+            step = targets[k] - means[k]
+            means[k] = heavier[k] + step * share
+            cost, other_cost = other_cost, cost + step * pull * step  # Two sums can overlap.
+        side.cost += cost + other_cost
+    side.weight = total
 
 
-cdef inline int look_ahead(
-    State s, two_pass_t* side, const Item* items, Py_ssize_t i, Py_ssize_t slot
-) except -1 nogil:
-    """These loops are too long for the processor to overlap their cache misses unaided."""
-    prefetch(<const double*>s.scratch[<int>WEIGHTS].data + slot)
-    if two_pass_t is Shares:
-        prefetch(items + slot * s.n_outputs)
-    elif two_pass_t is Means:
-        prefetch(<const double*>s.scratch[<int>TARGETS].data + slot * s.n_outputs)
+cdef inline Side summarise(
+    Criterion criterion, NodeStats stats, add_only_t* side, bint needs_value
+) noexcept nogil:
+    cdef bint logarithmic = stats.data.logarithmic
+    cdef double cost = 0, value = 0, log_weight
+    cdef Py_ssize_t k
+    if add_only_t is Shares:
+        log_weight = log(side.weight / stats.weight) if logarithmic else 0
+        cost = -side.other_terms / (1 if logarithmic else side.weight)
+        for k in range(stats.data.n_outputs):
+            value = criterion.side_weights[criterion.heaviest_class[k]]
+            cost += class_cost(logarithmic, value, criterion.side_others[k], log_weight)
+        cost, value = max(cost, 0.0), criterion.side_weights[0] / side.weight if needs_value else 0
+    elif add_only_t is Means:
+        cost, value = side.cost, criterion.side_means[0]
+        for k in range(stats.data.n_outputs if logarithmic else 0):
+            if criterion.side_means[k] == 0 and stats.outputs[k].origin == 0:
+                cost = INFINITY  # Poisson forbids an all-zero side.
     else:
-        prefetch(side.by_output.place_of_slot + slot)
-    return count_work(s, 1 << 22) if i & 0xFFFF == 0xFFFF else 0
+        for k in range(stats.data.n_outputs):
+            cost += absolute_error(criterion.side_medians + k)
+        value = median_value(criterion.side_medians) if needs_value else 0
+    if needs_value and add_only_t is not Shares:
+        value = uncentred(value, stats.outputs[0].origin, stats.y_scale)
+    return Side(cost, side.weight, value)
+
+
+cdef inline void prefetch_row(
+    Criterion criterion, add_only_t* side, Py_ssize_t position
+) noexcept nogil:
+    """These accumulators' steps are too long for the processor to overlap their cache misses."""
+    prefetch(&criterion.row_weights[position])
+    if add_only_t is Shares:
+        prefetch(&criterion.items[position * criterion.data.n_outputs])
+    elif add_only_t is Means:
+        prefetch(&criterion.row_targets[position * criterion.data.n_outputs])
+    else:
+        prefetch(criterion.side_medians.places + position)

@@ -1,7 +1,27 @@
-from libc.stdint cimport uint8_t
+# The upper bound on the gain of any split inside one bin of a histogram. The histogram feed uses it
+# in float64, and the prefilter in float32. "The upper bound" in docs/algorithm.md derives it.
+from .impurities cimport mean_gain, real_t, squared_gain
 
-from ..base.state cimport State
-from ..search.feeds.histogram cimport Grid
+
+cdef inline real_t largest_excess(
+    real_t excess_at_edge, real_t positive_amount, real_t weight, real_t rise_per_amount,
+    real_t rise_per_weight,
+) noexcept nogil:
+    """Inside a bin, the excess rises from an edge by at most what the rows above the mean add."""
+    return excess_at_edge + positive_amount * rise_per_amount + weight * rise_per_weight
 
 
-cdef int mark_alive(State s, const Grid* grid, bint has_missing, uint8_t* alive) except -1 nogil
+cdef inline real_t gain_bound(
+    bint logarithmic, real_t mean, real_t excess, real_t left, real_t right,
+    real_t left_per_excess, real_t right_per_excess,
+) noexcept nogil:
+    """Bound the splits with up to this signed excess, whose sides weigh at least this much.
+
+    A side also needs weight to hold an excess, as no target lies further than so far from the mean.
+    """
+    cdef real_t size = max(excess, -excess)
+    left, right = max(left, size * left_per_excess), max(right, size * right_per_excess)
+    if real_t is float:
+        return squared_gain(left, right, excess)
+    else:
+        return mean_gain(logarithmic, mean, left, right, excess)

@@ -1,73 +1,94 @@
-"""Compare near-tied classification cuts from their exact class counts."""
-from libc.stdint cimport uint64_t
-
+"""Compare classification splits whose gains nearly tie, from their exact class counts."""
+from ..base.options cimport SKLEARN
 from .classes cimport cost_of_classes
-from ..base.types cimport GINI, SKLEARN
-from .sklearn_formulas cimport sklearn_merit
+from .dataset cimport GINI
+from .sklearn_formulas cimport sklearn_gini, sklearn_impurity, sklearn_proxy
+
+# Below this weight, every product in a fraction fits 64 bits.
+cdef double MOST_FRACTION_WEIGHT = 2.0 ** 32
+# The relative error of `cost_of_classes`, for each class. See "Ties" in docs/algorithm.md.
+cdef double COST_ROUNDING = 2.0 ** -51
 
 
-cdef inline bint has_fractions(State s) noexcept nogil:
-    # The limit keeps every product below within 64 bits.
-    return s.criterion == GINI and s.tie_rule != SKLEARN and s.weight < 2.0 ** 32
-
-
-cdef void assess(State s, const double* left, double left_weight, Verdict* verdict) noexcept nogil:
-    cdef double* right = s.class_scratch + 3 * s.class_capacity
-    cdef Py_ssize_t i
-    for i in range(s.n_classes):
-        right[i] = s.class_weights[i] - left[i]
-    if s.tie_rule == SKLEARN:
-        verdict.merit = sklearn_merit(s, left, right, left_weight)
-    elif has_fractions(s):
-        verdict.whole = verdict.numerator = 0
-        verdict.denominator = <uint64_t>left_weight * <uint64_t>(s.weight - left_weight)
-        add_purity(s, verdict, left, <uint64_t>left_weight)
-        add_purity(s, verdict, right, <uint64_t>(s.weight - left_weight))
-    else:
-        verdict.merit = -(
-            cost_of_classes(s, left, left_weight)
-            + cost_of_classes(s, right, s.weight - left_weight)
-        )
-
-
-cdef void add_purity(
-    State s, Verdict* verdict, const double* counts, uint64_t weight
-) noexcept nogil:
-    """Add sum(count ** 2) / weight to a mixed fraction."""
-    cdef uint64_t squares, other_weight = <uint64_t>s.weight - weight
-    cdef Py_ssize_t i, k
-    for k in range(s.n_outputs):
-        squares = 0
-        for i in range(s.output_starts[k], s.output_starts[k + 1]):
-            squares += <uint64_t>counts[i] * <uint64_t>counts[i]
-        verdict.whole += squares // weight
-        verdict.numerator += squares % weight * other_weight
-        if verdict.numerator >= verdict.denominator:
-            verdict.numerator -= verdict.denominator
-            verdict.whole += 1
-
-
-cdef int compare(State s, const Verdict* first, const Verdict* second) noexcept nogil:
-    """1 if the first cut is better, -1 if it is worse, 0 for a tie."""
-    cdef double rounding = 0 if s.tie_rule == SKLEARN else s.cost * (64 + s.n_classes) * 2.0 ** -51
-    if not has_fractions(s):
-        return (first.merit > second.merit + rounding) - (first.merit < second.merit - rounding)
-    return compare_fractions(first[0], second[0])
-
-
-cdef int compare_fractions(Verdict first, Verdict second) noexcept nogil:
-    """By their continued fractions, which needs no 128-bit product."""
-    while first.whole == second.whole:
-        if first.numerator == 0 or second.numerator == 0:
-            return (first.numerator > 0) - (second.numerator > 0)
-        first, second = reciprocal(second), reciprocal(first)
-    return 1 if first.whole > second.whole else -1
-
-
-cdef inline Verdict reciprocal(Verdict fraction) noexcept nogil:
-    return Verdict(
-        0,
-        fraction.denominator // fraction.numerator,
-        fraction.denominator % fraction.numerator,
-        fraction.numerator,
+cdef inline bint uses_fractions(NodeStats stats) noexcept nogil:
+    return (
+        stats.data.options.tie_rule != SKLEARN and stats.data.impurity == GINI
+        and stats.weight < MOST_FRACTION_WEIGHT
     )
+
+
+cdef ExactScore score_squares(
+    NodeStats stats, double left_weight, double left_squares, double right_squares
+) noexcept nogil:
+    """For Gini and one output, each side's exact sum of squared class counts is enough."""
+    cdef double right_weight = stats.weight - left_weight
+    cdef ExactScore score = ExactScore(0, 0, 0, <uint64_t>left_weight * <uint64_t>right_weight)
+    if uses_fractions(stats):
+        add_fraction(&score, <uint64_t>left_squares, <uint64_t>left_weight)
+        add_fraction(&score, <uint64_t>right_squares, <uint64_t>right_weight)
+    else:
+        score.rounded = sklearn_proxy(
+            left_weight, sklearn_gini(left_squares, left_weight),
+            right_weight, sklearn_gini(right_squares, right_weight),
+        )
+    return score
+
+
+cdef ExactScore score_counts(
+    NodeStats stats, double left_weight, const double* left, const double* right
+) noexcept nogil:
+    cdef double right_weight = stats.weight - left_weight
+    cdef ExactScore score = ExactScore(0, 0, 0, <uint64_t>left_weight * <uint64_t>right_weight)
+    cdef Py_ssize_t k
+    if uses_fractions(stats):
+        for k in range(stats.data.n_outputs):
+            add_fraction(&score, sum_of_squares(stats, left, k), <uint64_t>left_weight)
+            add_fraction(&score, sum_of_squares(stats, right, k), <uint64_t>right_weight)
+    elif stats.data.options.tie_rule == SKLEARN:
+        score.rounded = sklearn_proxy(
+            left_weight, sklearn_impurity(stats, left, left_weight),
+            right_weight, sklearn_impurity(stats, right, right_weight),
+        )
+    else:
+        score.rounded = -cost_of_classes(stats, left, left_weight)
+        score.rounded -= cost_of_classes(stats, right, right_weight)
+    return score
+
+
+cdef uint64_t sum_of_squares(NodeStats stats, const double* counts, Py_ssize_t k) noexcept nogil:
+    cdef uint64_t squares = 0
+    cdef Py_ssize_t i
+    for i in range(stats.output_starts[k], stats.output_starts[k + 1]):
+        squares += <uint64_t>counts[i] * <uint64_t>counts[i]
+    return squares
+
+
+cdef inline void add_fraction(ExactScore* score, uint64_t squares, uint64_t weight) noexcept nogil:
+    """Add squares / weight. The weight is one of the two factors of the score's denominator."""
+    cdef uint64_t part = squares % weight * (score.denominator // weight)
+    score.whole += squares // weight
+    score.numerator += part
+    if score.numerator >= score.denominator:
+        score.numerator -= score.denominator
+        score.whole += 1
+
+
+cdef int compare(NodeStats stats, ExactScore first, ExactScore second) noexcept nogil:
+    """1 if the first split is better, -1 if it is worse, and 0 for a tie."""
+    cdef double margin = 0
+    if uses_fractions(stats):
+        # Comparing continued fractions needs no 128-bit product.
+        while first.whole == second.whole:
+            if first.numerator == 0 or second.numerator == 0:
+                return (first.numerator > 0) - (second.numerator > 0)
+            first, second = reciprocal(second), reciprocal(first)
+        return 1 if first.whole > second.whole else -1
+    if stats.data.options.tie_rule != SKLEARN:
+        margin = stats.cost * (64 + stats.n_classes) * COST_ROUNDING
+    return (first.rounded > second.rounded + margin) - (first.rounded < second.rounded - margin)
+
+
+cdef inline ExactScore reciprocal(ExactScore fraction) noexcept nogil:
+    """The reciprocal of the fractional part."""
+    cdef uint64_t numerator = fraction.numerator, denominator = fraction.denominator
+    return ExactScore(0, denominator // numerator, denominator % numerator, numerator)

@@ -11,21 +11,21 @@ cdef enum:
 
 cdef struct Mass:
     double weight
-    double moment  # weight * target
+    double moment  # The sum of weight * target.
 
 cdef struct Median:
-    const double* targets  # ascending
-    const uint32_t* place_of_slot
+    const double* targets  # They ascend.
+    const uint32_t* places  # By position in the node.
     Mass* levels[<int>MOST_LEVELS]
     int n_levels
     Py_ssize_t n
     Py_ssize_t place
-    Mass below  # of the places before `place`
+    Mass below  # The total of the places before `place`.
     Mass total
 
-cdef struct Medians:
-    double weight
-    Median* by_output
+
+cdef inline Py_ssize_t most_masses(Py_ssize_t n) noexcept nogil:
+    return n + n // ((1 << BLOCK_BITS) - 1) + MOST_LEVELS
 
 
 cdef inline Py_ssize_t lay_out_levels(Median* median, Py_ssize_t n, Mass* start) noexcept nogil:
@@ -43,8 +43,8 @@ cdef inline Py_ssize_t lay_out_levels(Median* median, Py_ssize_t n, Mass* start)
     return size
 
 
-cdef inline void add_to_median(Median* median, Py_ssize_t slot, double weight) noexcept nogil:
-    cdef Py_ssize_t place = median.place_of_slot[slot]
+cdef inline void add_to_median(Median* median, Py_ssize_t position, double weight) noexcept nogil:
+    cdef Py_ssize_t place = median.places[position]
     cdef double moment = weight * median.targets[place], is_below = place < median.place
     cdef Mass* block
     cdef int level

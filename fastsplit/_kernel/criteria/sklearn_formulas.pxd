@@ -1,52 +1,47 @@
-# What scikit-learn's trees depend on beyond the mathematics: its random numbers, and its
-# floating-point impurities, whose rounding settles its ties. The order of operations matters.
+# scikit-learn's floating-point impurities. Their rounding settles its ties, so the order of the
+# operations matters.
 from libc.math cimport log
-from libc.stdint cimport uint32_t
 
-from ..base.state cimport State
-
-
-cdef inline uint32_t random_below(uint32_t* state, uint32_t bound) noexcept nogil:
-    cdef uint32_t bits = state[0] or 1
-    bits ^= bits << 13
-    bits ^= bits >> 17
-    bits ^= bits << 5
-    state[0] = bits
-    return (bits & 0x7FFFFFFFU) % bound
+from .stats cimport NodeStats
 
 
-cdef inline double sklearn_impurity(State s, const double* weights, double total) noexcept nogil:
+cdef inline double sklearn_gini(double squares, double total) noexcept nogil:
+    """`squares` is the sum of the squared class weights."""
+    return 1 - squares / (total * total)
+
+
+cdef inline double sklearn_impurity(
+    NodeStats stats, const double* weights, double total
+) noexcept nogil:
     cdef double impurity = 0, squares, share
     cdef Py_ssize_t i, k
-    for k in range(s.n_outputs):
+    for k in range(stats.data.n_outputs):
         squares = 0
-        for i in range(s.output_starts[k], s.output_starts[k + 1]):
-            if not s.logarithmic:
+        for i in range(stats.output_starts[k], stats.output_starts[k + 1]):
+            if not stats.data.logarithmic:
                 squares += weights[i] * weights[i]
             elif 0 < weights[i] < total:
                 share = weights[i] / total
                 impurity -= share * (log(share) / log(2.0))
-        if not s.logarithmic:
-            impurity += 1 - squares / (total * total)
-    return impurity / s.n_outputs
+        if not stats.data.logarithmic:
+            impurity += sklearn_gini(squares, total)
+    return impurity / stats.data.n_outputs
 
 
-cdef inline double sklearn_merit(
-    State s, const double* left, const double* right, double left_weight
+cdef inline double sklearn_proxy(
+    double left_weight, double left_impurity, double right_weight, double right_impurity
 ) noexcept nogil:
-    cdef double right_weight = s.weight - left_weight
-    return (
-        -right_weight * sklearn_impurity(s, right, right_weight)
-        - left_weight * sklearn_impurity(s, left, left_weight)
-    )
+    """What it compares a node's splits by."""
+    return -right_weight * right_impurity - left_weight * left_impurity
 
 
 cdef inline double sklearn_improvement(
-    State s, const double* left, const double* right, double left_weight
+    NodeStats stats, const double* left, const double* right, double left_weight
 ) noexcept nogil:
-    cdef double right_weight = s.weight - left_weight
-    return s.weight / s.total_weight * (
-        s.impurity
-        - right_weight / s.weight * sklearn_impurity(s, right, right_weight)
-        - left_weight / s.weight * sklearn_impurity(s, left, left_weight)
+    """What it compares with `min_impurity_decrease`, and orders best-first growth by."""
+    cdef double right_weight = stats.weight - left_weight
+    return stats.weight / stats.data.total_weight * (
+        stats.impurity
+        - right_weight / stats.weight * sklearn_impurity(stats, right, right_weight)
+        - left_weight / stats.weight * sklearn_impurity(stats, left, left_weight)
     )

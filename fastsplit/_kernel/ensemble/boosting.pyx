@@ -2,7 +2,7 @@
 from libc.math cimport fabs
 from libc.stdint cimport int32_t
 
-from ..base.types cimport vectorised
+from ..base.platform cimport vectorised
 
 import numpy as np
 

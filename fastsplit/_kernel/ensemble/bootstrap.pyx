@@ -5,7 +5,7 @@ its stream, which is that of the Mersenne Twister MT19937 (Matsumoto and Nishimu
 """
 from libc.stdint cimport INT32_MAX, int32_t, uint32_t
 
-from ..base.types cimport bit_length
+from ..base.platform cimport bit_length
 
 import numpy as np
 

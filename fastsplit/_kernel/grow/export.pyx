@@ -2,13 +2,13 @@
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
-from ..base.types cimport Record
+from ..base.tree_node cimport TreeNode
 from ..base.memory cimport address_of
 
 
 def export_nodes(nodes, out, Py_ssize_t impurity_at, Py_ssize_t missing_at, Py_ssize_t kind_at):
     """The offsets are of fields of `out`, which must be zeroed. Without a kind, pass -1."""
-    cdef const Record* node = <const Record*>address_of(nodes)
+    cdef const TreeNode* node = <const TreeNode*>address_of(nodes)
     cdef char* record = <char*>address_of(out)
     cdef Py_ssize_t i, n = min(len(nodes), len(out)), size = out.itemsize
     with nogil:

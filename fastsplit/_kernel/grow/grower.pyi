@@ -1,10 +1,16 @@
+from typing import Any
+
 import numpy as np
 
-from ..base.state import State
+from ..ranking.table import Table
 
-RECORD: np.dtype[np.void]
+NODE_DTYPE: np.dtype[np.void]
 
-class Grower(State):
+class Grower:
+    splitter: Any
+    def __init__(
+        self, table: Table, targets: Any, options: Any, team: Any, sibling: Grower | None = ...
+    ) -> None: ...
     def grow(self, defer_below: int = ...) -> list[int]: ...
     def grow_deferred(self, sibling: Grower, index: int) -> None: ...
     def take(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]: ...

@@ -1,28 +1,34 @@
 """Grow a tree, depth first or best first, without recursion."""
 cimport cython
-from libc.math cimport INFINITY, NAN
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.float cimport DBL_EPSILON
+from libc.stdint cimport int32_t, uint32_t
+from libc.stdlib cimport free
 
-from .children cimport make_children
-from ..search.feeds.categories cimport list_exceptions
+from ..base.blocks cimport give_away
+from ..base.memory cimport Buffer, address_of, reserve
+from ..base.options cimport SKLEARN, Options
+from ..base.tree_node cimport TreeNode
 from ..criteria.classes cimport weigh_classes
-from ..ranking.column cimport Column, value_of
-from ..base.types cimport SKLEARN, Cut, Node, Record, make_key, rank_of, slot_of
-from .compaction cimport compact_if_sparse, leave_copies_before
-from ..criteria.node cimport cost_in_scale, describe, impurity_of, write_value
-from .heap cimport Bud, pop_bud, sift_up
-from ..base.arrays cimport give_away
-from ..base.memory cimport address_of, reserve
+from ..criteria.criterion cimport Criterion
+from ..criteria.dataset cimport Dataset
+from ..criteria.describe cimport describe
 from ..criteria.sklearn_formulas cimport sklearn_improvement
-from .partition cimport partition, root_node
-from ..search.splitter cimport find_cut
-from ..base.state cimport DEFERRED, EXCEPTIONS, PENDING, RECORDS, VALUES, State
-from ..search.feeds.histogram cimport release_totals
+from ..criteria.stats cimport NodeStats, cost_in_scale, impurity_of
+from ..search.feeds.categories cimport list_exceptions
+from ..search.feeds.histogram cimport release_histograms
+from ..search.node cimport Node, Split, make_root
+from ..search.splitter cimport Splitter, find_split
+from .children cimport make_children, pass_feeds
+from .compaction cimport (
+    MOST_COPIES, Copies, bytes_per_row, copying_pays, enter_copy, leave_copies_before,
+)
+from .frontier cimport Leaf, pop_leaf, sift_up
+from .nodes cimport Nodes, add_leaf, look_up_values, node_at, write_split
+from .partition cimport Partitioner, make_partitioner, partition
 
 import numpy as np
 
-RECORD = np.dtype(
+NODE_DTYPE = np.dtype(
     [
         ("left_child", np.intp),
         ("right_child", np.intp),
@@ -37,253 +43,214 @@ RECORD = np.dtype(
     align=True,
 )
 
-cdef double EPSILON = 2.0 ** -52
+# Multiplying by this and subtracting twice keeps the first 36 bits of a float.
+cdef double KEEP_36_BITS = 1 + 2.0 ** 17
 
 
 @cython.final
 @cython.auto_pickle(False)
-cdef class Grower(State):
-    cdef Py_ssize_t min_split, max_leaves, n_nodes, n_deferred, deepest
-    cdef double min_decrease, root_scale
+cdef class Grower:
+    """Grows one tree, or with a `sibling` one of the subtrees that the sibling deferred."""
 
-    def __cinit__(self, table, targets, rules, *_, **__):
-        self.min_split = max(rules.min_samples_split, 2 * self.min_leaf)
-        self.max_leaves = rules.max_leaf_nodes
-        self.min_decrease = rules.min_impurity_decrease
-        self.places_absent = rules.places_absent_categories
-        self.depth_first = self.max_leaves == 0
+    cdef Dataset data
+    cdef readonly Splitter splitter
+    cdef Partitioner partitioner
+    cdef Copies copies
+    cdef Nodes tree
+    cdef Buffer pending  # The stack of depth-first growth, or the frontier of best-first growth.
+    cdef Buffer deferred
+    cdef Py_ssize_t n_deferred
+
+    def __cinit__(self, table, targets, options, team=None, Grower sibling=None):
+        self.data = Dataset(table, targets, options, team, sibling and sibling.data)
+        self.splitter = Splitter(self.data)
+        self.partitioner = make_partitioner(self.data)
+        self.copies.row_bytes = bytes_per_row(self.data)
+
+    def __dealloc__(self):
+        cdef int i
+        for i in range(<int>MOST_COPIES):
+            free(self.copies.stack[i].memory.data)
+        free(self.tree.nodes.data)
+        free(self.tree.values.data)
+        free(self.pending.data)
+        free(self.deferred.data)
 
     def grow(self, Py_ssize_t defer_below=0):
-        """Grow the tree. Return the ids of the nodes left as leaves for `grow_deferred`:
-        depth first, those of fewer than `defer_below` rows.
+        """Grow the tree, and return the ids of the leaves that it defers to `grow_deferred`.
+
+        Depth-first growth defers the nodes of fewer than `defer_below` rows.
         """
         with nogil:
-            if self.depth_first:
-                grow_depth_first(self, root_node(self), defer_below)
-            else:
+            if self.data.options.max_leaf_nodes:
                 grow_best_first(self)
-        cdef const Node* deferred = <const Node*>self.scratch[<int>DEFERRED].data
-        return [deferred[i].parent for i in range(self.n_deferred)]
+            else:
+                grow_depth_first(self, make_root(0, self.data.n_samples), defer_below)
+        return [(<Node*>self.deferred.data)[i].parent for i in range(self.n_deferred)]
 
     def grow_deferred(self, Grower sibling not None, Py_ssize_t index):
-        cdef Node node = (<const Node*>sibling.scratch[<int>DEFERRED].data)[index]
-        node.parent = -1
-        node.n_constant = 0
-        self.root_scale = sibling.root_scale
+        cdef Node node = (<Node*>sibling.deferred.data)[index]
+        node.parent, node.n_constant = -1, 0
+        self.tree.root_scale = sibling.tree.root_scale
         with nogil:
             grow_depth_first(self, node, 0)
 
     def take(self):
-        """Give up what was grown: (records, upper values, node values, exceptions, depth).
-
-        A record's threshold is the value below its cut. The value above is NaN for
-        missing-against-the-rest. Both are -2 in a leaf and -inf for a categorical cut.
-        """
-        cdef Py_ssize_t n = self.n_nodes
+        """Give up what was grown, as the fields of `_engine.grower.Grown`."""
+        cdef Py_ssize_t n = self.tree.n, n_exceptions = self.splitter.categories.n_exceptions
         upper = np.empty(n)
-        cdef double* upper_data = <double*>address_of(upper)
+        cdef double* upper_values = <double*>address_of(upper)
         with nogil:
-            look_up_values(self, upper_data)
-        grown = (
-            give_away(&self.scratch[<int>RECORDS], n, RECORD),
+            look_up_values(&self.tree, self.data.features, upper_values)
+        self.tree.n = self.splitter.categories.n_exceptions = 0
+        shape = n, self.data.n_outputs, self.data.n_labels
+        return (
+            give_away(&self.tree.nodes, n, NODE_DTYPE),
             upper,
-            give_away(&self.scratch[<int>VALUES], n * self.class_capacity, np.float64).reshape(
-                n, self.n_outputs, self.n_labels
-            ),
-            give_away(&self.scratch[<int>EXCEPTIONS], self.n_exceptions, np.int64),
-            self.deepest,
+            give_away(&self.tree.values, n * shape[1] * shape[2], np.float64).reshape(shape),
+            give_away(&self.splitter.categories.exceptions, n_exceptions, np.int64),
+            self.tree.depth,
         )
-        self.n_nodes = self.n_exceptions = 0
-        return grown
 
     def label_rows(self, nodes, int32_t[::1] leaves):
-        """Write the leaf of each row that has weight, given the records of the whole tree."""
-        cdef const Record* record = <const Record*>address_of(nodes)
+        """Write the leaf of each row that has weight, given the nodes of the whole tree."""
+        cdef const TreeNode* tree = <const TreeNode*>address_of(nodes)
         cdef Py_ssize_t[::1] starts = np.zeros(len(nodes), np.intp)
         cdef const uint32_t* rows
         cdef Py_ssize_t node, i
         with nogil:
             for node in range(starts.shape[0]):
-                rows = self.rows + starts[node]
-                if record[node].left < 0:
-                    for i in range(record[node].n_rows):
+                rows = self.data.samples + starts[node]
+                if tree[node].left < 0:
+                    for i in range(tree[node].n_rows):
                         leaves[rows[i]] = node
                 else:
-                    starts[record[node].left] = starts[node]
-                    starts[record[node].right] = starts[node] + record[record[node].left].n_rows
+                    starts[tree[node].left] = starts[node]
+                    starts[tree[node].right] = starts[node] + tree[tree[node].left].n_rows
 
 
-cdef inline Record* record_of(Grower g, Py_ssize_t node_id) noexcept nogil:
-    return <Record*>g.scratch[<int>RECORDS].data + node_id
-
-
-cdef void look_up_values(Grower g, double* upper) noexcept nogil:
-    """Done last, and for cuts apart from leaves, so that the cache misses overlap."""
-    cdef Py_ssize_t cuts[256]
-    cdef Record* record
-    cdef const Column* column
-    cdef uint64_t ranks
-    cdef Py_ssize_t i, n_cuts, node = 0
-    while node < g.n_nodes:
-        n_cuts = 0
-        while node < g.n_nodes and n_cuts < 256:
-            upper[node] = -2
-            cuts[n_cuts] = node
-            n_cuts += record_of(g, node).feature >= 0
-            node += 1
-        for i in range(n_cuts):
-            record = record_of(g, cuts[i])
-            column = g.data.columns + record.feature
-            memcpy(&ranks, &record.threshold, 8)
-            if record.left < 0:  # best-first growth never came back to it
-                record.feature, record.threshold, record.missing_left = -2, -2, False
-            elif column.categorical:
-                record.threshold = upper[cuts[i]] = -INFINITY
-            else:
-                record.threshold = value_of(column, rank_of(ranks))
-                upper[cuts[i]] = (
-                    NAN if rank_of(ranks) == slot_of(ranks) else value_of(column, slot_of(ranks))
-                )
-
-
-cdef Py_ssize_t add_leaf(Grower g, Node* node) except -1 nogil:
-    """Describe the node, and append it to the tree."""
-    cdef Py_ssize_t node_id = g.n_nodes
-    cdef Record* record
-    cdef double* values = <double*>reserve(
-        &g.scratch[<int>VALUES], (node_id + 1) * g.class_capacity * sizeof(double)
-    )
-    reserve(&g.scratch[<int>RECORDS], (node_id + 1) * sizeof(Record))
-    describe(g, node)
-    write_value(g, values + node_id * g.class_capacity)
-    if node.depth == 0:
-        g.root_scale = g.y_scale
-    g.deepest = max(g.deepest, node.depth)
-    g.n_nodes += 1
-    record = record_of(g, node_id)
-    memset(record, 0, sizeof(Record))
-    record.left = record.right = -1
-    record.feature, record.threshold = -2, -2
-    record.impurity, record.n_rows, record.weight = g.impurity, g.n, g.weight
-    record.cost = cost_in_scale(g, g.cost, g.root_scale)
-    if node.parent >= 0 and node.is_left:
-        record_of(g, node.parent).left = node_id
-    elif node.parent >= 0:
-        record_of(g, node.parent).right = node_id
-    return node_id
-
-
-cdef inline bint may_split(Grower g, const Node* node) noexcept nogil:
-    return not g.is_pure and (
-        node.depth < g.max_depth and g.n >= g.min_split and g.weight >= 2 * g.min_leaf_weight
-    )
-
-
-cdef int split(Grower g, Node* node, Bud* bud) except -1 nogil:
-    """Search the node that was just added. Its record stays a leaf until a child is added."""
-    cdef Record* record = record_of(g, bud.node_id)
-    cdef Cut cut
-    cdef Py_ssize_t n_left
-    cdef uint64_t ranks
-    bud.can_split = may_split(g, node) and find_cut(g, node, &cut)
-    if bud.can_split:
-        n_left = partition(g, node, &cut)
-        bud.can_split = gains_enough(g, &cut, n_left, &bud.priority)
-    if bud.can_split:
-        ranks = make_key(cut.lower, cut.upper)
-        memcpy(&record.threshold, &ranks, 8)
-        record.feature, record.missing_left = cut.feature, cut.missing_left
-        if g.data.columns[cut.feature].categorical:
-            list_exceptions(g, &cut, bud.node_id)
-        make_children(g, node, &cut, n_left, &bud.left, &bud.right)
-        bud.left.parent = bud.right.parent = bud.node_id
-    else:
-        bud.priority = 0
-    if node.totals != NULL:
-        release_totals(g, node)
-    return bud.can_split
-
-
-cdef bint gains_enough(
-    Grower g, const Cut* cut, Py_ssize_t n_left, double* priority
-) noexcept nogil:
-    cdef double gain = max(cut.gain * g.gain_unit, 0.0), slack = g.slack * g.gain_unit
-    cdef double* left = g.class_scratch
-    cdef double* right = left + g.n_classes
-    cdef double left_weight = 0
-    cdef Py_ssize_t i
-    if g.depth_first and g.min_decrease == 0 and gain > slack:
-        return True
-    if g.judged and g.tie_rule == SKLEARN:
-        weigh_classes(g, n_left, left)
-        for i in range(g.n_classes):
-            right[i] = g.class_weights[i] - left[i]
-            left_weight += left[i] if i < g.output_starts[1] else 0
-        priority[0] = sklearn_improvement(g, left, right, left_weight)
-        return priority[0] + EPSILON >= g.min_decrease
-    # Keep 36 bits of the gain, so that rounding does not order equal ones.
-    priority[0] = cost_in_scale(g, gain, g.root_scale) if gain > slack else 0
-    priority[0] = priority[0] * (1 + 2.0 ** 17) - (priority[0] * (1 + 2.0 ** 17) - priority[0])
-    return impurity_of(g, gain + slack, g.total_weight) >= g.min_decrease
-
-
-cdef int grow_depth_first(Grower g, Node node, Py_ssize_t defer_below) except -1 nogil:
-    cdef Py_ssize_t n_pending = 0
-    cdef Node* pending
-    cdef Bud bud
-    g.may_presort = defer_below == 0
+cdef int grow_depth_first(Grower grower, Node node, Py_ssize_t defer_below) except -1 nogil:
+    cdef Py_ssize_t n_pending = 0, most_levels = grower.data.options.max_depth - node.depth
+    cdef Leaf leaf
+    grower.splitter.may_presort = defer_below == 0
     if defer_below == 0:
-        # Pages that stay unused cost nothing, whereas growing leaves copies behind.
-        reserve(&g.scratch[<int>RECORDS], sizeof(Record) * min(
-            2 * (node.end - node.start), <Py_ssize_t>2 << min(g.max_depth - node.depth, 19)
+        # Pages that stay unused cost nothing, whereas growing the buffer leaves copies behind.
+        reserve(&grower.tree.nodes, sizeof(TreeNode) * min(
+            2 * (node.end - node.start), <Py_ssize_t>2 << min(most_levels, 19)
         ))
     while True:
-        if g.n_copies:
-            leave_copies_before(g, node.start)
-        if defer_below == 0:
-            compact_if_sparse(g, &node)
-        bud.node_id = add_leaf(g, &node)
-        if g.n < defer_below and may_split(g, &node):
-            release_totals(g, &node)
-            node.parent = bud.node_id
-            pending = <Node*>reserve(&g.scratch[<int>DEFERRED], (g.n_deferred + 1) * sizeof(Node))
-            pending[g.n_deferred] = node
-            g.n_deferred += 1
-        elif split(g, &node, &bud):
-            pending = <Node*>reserve(&g.scratch[<int>PENDING], (n_pending + 1) * sizeof(Node))
-            pending[n_pending] = bud.right
-            n_pending += 1
-            node = bud.left
+        leave_copies_before(&grower.copies, grower.data, node.start)
+        if defer_below == 0 and copying_pays(&grower.copies, grower.data, &node):
+            enter_copy(&grower.copies, grower.data, &node, grower.splitter.candidates.constants)
+        leaf.can_split = add_node(grower, &node, &leaf)
+        if leaf.can_split and node.end - node.start < defer_below:
+            release_histograms(grower.splitter.histograms, &node)
+            node.parent = leaf.node_id
+            push(&grower.deferred, &grower.n_deferred, &node)
+        elif split_leaf(grower, &node, &leaf):
+            push(&grower.pending, &n_pending, &leaf.right)
+            node = leaf.left
             continue
         if n_pending == 0:
-            leave_copies_before(g, g.n_rows)
+            leave_copies_before(&grower.copies, grower.data, grower.data.n_samples)
             return 0
         n_pending -= 1
-        node = (<Node*>g.scratch[<int>PENDING].data)[n_pending]
+        node = (<Node*>grower.pending.data)[n_pending]
 
 
-cdef int grow_best_first(Grower g) except -1 nogil:
-    cdef Node root = root_node(g)
-    cdef Py_ssize_t size = 1, n_leaves = 1
-    cdef Bud bud
-    add_bud(g, &root, 0)
-    while size > 0 and n_leaves < g.max_leaves:
-        bud = pop_bud(<Bud*>g.scratch[<int>PENDING].data, size)
+cdef inline int push(Buffer* stack, Py_ssize_t* size, const Node* node) except -1 nogil:
+    (<Node*>reserve(stack, (size[0] + 1) * sizeof(Node)))[size[0]] = node[0]
+    size[0] += 1
+    return 0
+
+
+cdef int grow_best_first(Grower grower) except -1 nogil:
+    cdef Node root = make_root(0, grower.data.n_samples)
+    cdef Py_ssize_t size = 1, n_splits_left = grower.data.options.max_leaf_nodes - 1
+    cdef Leaf leaf
+    add_to_frontier(grower, &root, 0, True)
+    while size > 0 and n_splits_left > 0:
+        leaf = pop_leaf(<Leaf*>grower.pending.data, size)
         size -= 1
-        if bud.can_split:
-            n_leaves += 1
-            if n_leaves == g.max_leaves:
-                g.max_depth = 0  # the last two leaves need no search
-            add_bud(g, &bud.left, size)
-            add_bud(g, &bud.right, size + 1)
+        if leaf.can_split:
+            n_splits_left -= 1  # The last two leaves need no search.
+            add_to_frontier(grower, &leaf.left, size, n_splits_left > 0)
+            add_to_frontier(grower, &leaf.right, size + 1, n_splits_left > 0)
             size += 2
     return 0
 
 
-cdef int add_bud(Grower g, Node* node, Py_ssize_t size) except -1 nogil:
-    cdef Bud bud
-    bud.node_id = add_leaf(g, node)
-    bud.age = 0 if g.tie_rule == SKLEARN else -bud.node_id
-    split(g, node, &bud)
-    sift_up(<Bud*>reserve(&g.scratch[<int>PENDING], (size + 1) * sizeof(Bud)), size, bud)
+cdef int add_to_frontier(Grower grower, Node* node, Py_ssize_t size, bint searches) except -1 nogil:
+    cdef Leaf leaf
+    leaf.can_split = add_node(grower, node, &leaf) and searches
+    leaf.age = 0 if grower.data.options.tie_rule == SKLEARN else -leaf.node_id
+    split_leaf(grower, node, &leaf)
+    sift_up(<Leaf*>reserve(&grower.pending, (size + 1) * sizeof(Leaf)), size, leaf)
     return 0
+
+
+cdef inline int add_node(Grower grower, const Node* node, Leaf* leaf) except -1 nogil:
+    """Describe the node and append it as a leaf. Return whether the limits let it split."""
+    cdef const uint32_t* rows = grower.data.samples + node.start
+    describe(grower.splitter.stats, rows, node.end - node.start, node.inherited)
+    leaf.node_id = add_leaf(&grower.tree, grower.splitter.stats, node)
+    return may_split(grower.splitter.stats, grower.data.options, node.depth)
+
+
+cdef inline bint may_split(NodeStats stats, Options options, Py_ssize_t depth) noexcept nogil:
+    return (
+        not stats.is_pure and depth < options.max_depth
+        and stats.n_rows >= options.min_samples_split
+        and stats.weight >= 2 * options.min_weight_leaf
+    )
+
+
+cdef int split_leaf(Grower grower, Node* node, Leaf* leaf) except -1 nogil:
+    """Search and partition the node that was just added. It stays a leaf until a child is added."""
+    cdef Split split
+    cdef Py_ssize_t n_left
+    leaf.can_split = leaf.can_split and find_split(grower.splitter, node, &split)
+    if leaf.can_split:
+        n_left = partition(grower.partitioner, grower.splitter, node, &split)
+        leaf.can_split = gains_enough(grower, grower.splitter.criterion, split.gain, n_left, leaf)
+    if leaf.can_split:
+        write_split(node_at(&grower.tree, leaf.node_id), &split)
+        if grower.data.features[split.feature].categorical:
+            list_exceptions(grower.splitter.categories, &split, leaf.node_id)
+        make_children(grower.splitter, node, &split, n_left, &leaf.left, &leaf.right)
+        leaf.left.parent = leaf.right.parent = leaf.node_id
+        pass_feeds(grower.splitter, node, grower.partitioner.destinations, &leaf.left, &leaf.right)
+    else:
+        leaf.priority = 0
+    if node.histograms != NULL:
+        release_histograms(grower.splitter.histograms, node)
+    return leaf.can_split
+
+
+cdef inline bint gains_enough(
+    Grower grower, Criterion criterion, double gain, Py_ssize_t n_left, Leaf* leaf
+) noexcept nogil:
+    """Test the gain against `min_impurity_decrease`, and set the leaf's priority."""
+    cdef double least = grower.data.options.min_impurity_decrease
+    cdef double margin = criterion.margin * criterion.gain_unit
+    gain = max(gain * criterion.gain_unit, 0.0)
+    if least == 0 and gain > margin and not grower.data.options.max_leaf_nodes:
+        return True
+    if criterion.has_exact_counts and grower.data.options.tie_rule == SKLEARN:
+        leaf.priority = improvement(criterion.stats, n_left, grower.splitter.selection.side_counts)
+        return leaf.priority + DBL_EPSILON >= least
+    # The last bits are dropped, so that rounding does not order equal gains.
+    leaf.priority = cost_in_scale(criterion.stats, gain, grower.tree.root_scale) * (gain > margin)
+    leaf.priority = leaf.priority * KEEP_36_BITS - (leaf.priority * KEEP_36_BITS - leaf.priority)
+    return impurity_of(criterion.stats, gain + margin, grower.data.total_weight) >= least
+
+
+cdef double improvement(NodeStats stats, Py_ssize_t n_left, double* left) noexcept nogil:
+    cdef double* right = left + stats.n_classes
+    cdef double left_weight = 0
+    cdef Py_ssize_t i
+    weigh_classes(stats, n_left, left)
+    for i in range(stats.n_classes):
+        right[i] = stats.class_weights[i] - left[i]
+        left_weight += left[i] if i < stats.output_starts[1] else 0
+    return sklearn_improvement(stats, left, right, left_weight)

@@ -1,9 +1,9 @@
-"""Place the thresholds of a grown tree, or of a list of cuts."""
+"""Place the thresholds of a grown tree, or of a list of splits."""
 from libc.math cimport INFINITY, isinf, isnan, nextafter, nextafterf
 from libc.stdint cimport uint32_t
 
-from ..ranking.column cimport Column, value_of
-from ..base.types cimport Record
+from ..ranking.feature cimport Feature, value_of
+from ..base.tree_node cimport TreeNode
 from ..base.memory cimport address_of
 from ..ranking.table cimport Table
 
@@ -15,7 +15,7 @@ cpdef inline double midpoint(double lower, double upper) noexcept nogil:
     cdef double middle = lower / 2 + upper / 2
     if isnan(upper):
         return INFINITY
-    cdef double[2] choices = [lower, middle]  # leaves and cuts alternate too freely for a branch
+    cdef double[2] choices = [lower, middle]  # A branch here would be hard to predict.
     return choices[(lower <= middle) & (middle < upper)]
 
 
@@ -28,20 +28,20 @@ def fill_midpoints(double[:] lower, const double[:] upper):
 
 
 def midpoints_of_ranks(Table table not None, const uint32_t[::1] lower, const uint32_t[::1] upper):
-    """For cuts of the first column, whose values must be exact as floats."""
-    cdef const Column* column = table.columns
+    """For splits of the first feature, whose values must be exact as floats."""
+    cdef const Feature* feature = table.features
     cdef Py_ssize_t i, n = min(lower.shape[0], upper.shape[0])
     thresholds = np.empty(n)
     cdef double* out = <double*>address_of(thresholds)
     with nogil:
         # The reads are scattered. In a loop of their own, many are in flight at once.
         for i in range(n):
-            out[i] = value_of(column, lower[i])
+            out[i] = value_of(feature, lower[i])
         for i in range(n):
             out[i] = midpoint(
                 out[i],
                 out[i + 1] if i + 1 < n and lower[i + 1] == upper[i]
-                else value_of(column, upper[i]),
+                else value_of(feature, upper[i]),
             )
     return thresholds
 
@@ -66,9 +66,9 @@ def follow_float32_cast(double[:] thresholds):
 def place_for_float32(nodes, upper_values):
     """Place thresholds so that tools which cast to float32 send rows the same way.
 
-    Return (feature, threshold) for each cut where that cannot be done.
+    Return (feature, threshold) for each split where that cannot be done.
     """
-    cdef Record* node = <Record*>address_of(nodes)
+    cdef TreeNode* node = <TreeNode*>address_of(nodes)
     cdef const double* uppers = <const double*>address_of(upper_values)
     cdef double lower, upper
     cdef float short_lower, short_upper

@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from ..base.types cimport vector_bytes
+from ..base.platform cimport vector_bytes
 from ..base.memory cimport Buffer, address_of, reserve
 from .packed cimport BATCH, PackedTree, pack, packed_size, walk_packed
 from .scan cimport Column, scan_top

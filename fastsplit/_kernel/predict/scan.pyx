@@ -1,5 +1,5 @@
 """Test all rows against the splits that many reach. With vectors, that is faster than a walk."""
-from ..base.types cimport vectorised
+from ..base.platform cimport vectorised
 from .packed cimport FLAG_BITS, NEGATED, ROOT, PackedNode, child_for
 from .nodes cimport value_t
 

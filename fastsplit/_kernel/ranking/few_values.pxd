@@ -1,10 +1,10 @@
-from .column cimport Column
+from .feature cimport Feature
 from .ranker cimport Ranker, value_t
 
 
 cdef int rank_by_hashing(
-    Ranker ranker, Column* column, const value_t* values, Py_ssize_t n, Py_ssize_t most, bint wide
+    Ranker ranker, Feature* feature, const value_t* values, Py_ssize_t n, Py_ssize_t most, bint wide
 ) except -1 nogil
 cdef int rank_small_integers(
-    Ranker ranker, Column* column, const value_t* values, Py_ssize_t n, bint wide
+    Ranker ranker, Feature* feature, const value_t* values, Py_ssize_t n, bint wide
 ) except -1 nogil

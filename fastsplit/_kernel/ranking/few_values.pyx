@@ -1,18 +1,19 @@
-"""Rank a column of few distinct values without sorting its rows."""
+"""Rank a feature of few distinct values without sorting its rows."""
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from ..base.types cimport bit_length, rank_t, vectorised
 from ..base.memory cimport reserve
+from ..base.platform cimport bit_length, vectorised
+from .feature cimport rank_t
 from .ranker cimport make_room, read, scatter, sort_rows
 
 cdef uint32_t NO_ROW = ~(<uint32_t>0)
 
 
 cdef int rank_by_hashing(
-    Ranker ranker, Column* column, const value_t* values, Py_ssize_t n, Py_ssize_t most, bint wide
+    Ranker ranker, Feature* feature, const value_t* values, Py_ssize_t n, Py_ssize_t most, bint wide
 ) except -1 nogil:
-    """Return 0, with little time lost, if the column has more than `most` distinct values."""
+    """Return 0, with little time lost, if the feature has more than `most` distinct values."""
     cdef int bits = bit_length(most - 1) + 3
     cdef Py_ssize_t n_cells = <Py_ssize_t>1 << bits, stride = ranker.stride, i, n_seen = 0
     cdef uint64_t* seen = <uint64_t*>reserve(&ranker.hashing, 14 * (most + 1) + 2 * (n_cells + n))
@@ -23,7 +24,7 @@ cdef int rank_by_hashing(
     cdef uint64_t bits_of_value, cell
     cdef value_t value
     cdef Py_ssize_t n_probes = 0
-    cdef uint16_t id_  # counts from 1: 0 is an empty cell
+    cdef uint16_t id_  # Ids count from 1, because 0 marks an empty cell.
     memset(cells, 0, 2 * n_cells)
     seen[0] = 0
     for i in range(n):
@@ -48,19 +49,19 @@ cdef int rank_by_hashing(
                 cell = (cell + 1) & (n_cells - 1)
             id_ = cells[cell]
         ids[i] = id_
-    sort_rows(ranker, column, values, first_row, n_seen)
-    make_room(ranker, column, n, wide)
-    scatter(ranker.packed, n_seen, rank_of_id + 1, column.row_of_rank)
-    for i in range(column.n_ranks):
-        column.row_of_rank[i] = first_row[column.row_of_rank[i]]
-    translate_column(column, ids, n, rank_of_id, 0)
+    sort_rows(ranker, feature, values, first_row, n_seen)
+    make_room(ranker, feature, n, wide)
+    scatter(ranker.packed, n_seen, rank_of_id + 1, feature.row_of_rank)
+    for i in range(feature.n_ranks):
+        feature.row_of_rank[i] = first_row[feature.row_of_rank[i]]
+    translate_feature(feature, ids, n, rank_of_id, 0)
     return 1
 
 
 cdef int rank_small_integers(
-    Ranker ranker, Column* column, const value_t* values, Py_ssize_t n, bint wide
+    Ranker ranker, Feature* feature, const value_t* values, Py_ssize_t n, bint wide
 ) except -1 nogil:
-    """Counts, codes and labels need no hash. Return 0, early, for any other column."""
+    """Counts, codes and labels need no hash. Return 0, early, for any other feature."""
     cdef Py_ssize_t i, start = 0, n_ids, n_seen = 0
     cdef uint32_t* first_row = <uint32_t*>reserve(&ranker.hashing, 6 * min(n, 1 << 16) + 2 * n)
     cdef uint16_t* rank_of_id = <uint16_t*>(first_row + min(n, 1 << 16))
@@ -81,22 +82,22 @@ cdef int rank_small_integers(
             n_seen += 1
             if n_seen == n_ids:
                 break
-    column.n_ranks = n_seen
-    make_room(ranker, column, n, wide)
+    feature.n_ranks = n_seen
+    make_room(ranker, feature, n, wide)
     n_seen = 0
     for i in range(n_ids):
         rank_of_id[i] = n_seen
         if first_row[i] != NO_ROW:
-            column.row_of_rank[n_seen] = first_row[i]
+            feature.row_of_rank[n_seen] = first_row[i]
             n_seen += 1
-    translate_column(column, ids, n, NULL if n_seen == n_ids else rank_of_id, extremes[0])
+    translate_feature(feature, ids, n, NULL if n_seen == n_ids else rank_of_id, extremes[0])
     return 1
 
 
 cdef vectorised shorten(
     const value_t* values, Py_ssize_t n, uint16_t* ids, int32_t* extremes
 ) noexcept nogil:
-    """Shift whole numbers into 16 bits, and widen their extremes: below zero if one won't fit."""
+    """Shift whole numbers into 16 bits, and update their extremes. A low of -1 means failure."""
     cdef uint16_t id_, low = extremes[0], high = extremes[1]
     cdef uint64_t whole, misfit = 0
     cdef double shifted
@@ -120,16 +121,16 @@ cdef vectorised shorten(
     extremes[0], extremes[1] = -1 if misfit else low, high
 
 
-cdef void translate_column(
-    Column* column, const uint16_t* ids, Py_ssize_t n, const uint16_t* rank_of_id, int first_id
+cdef void translate_feature(
+    Feature* feature, const uint16_t* ids, Py_ssize_t n, const uint16_t* rank_of_id, int first_id
 ) noexcept nogil:
-    """NULL means that ids are consecutive."""
-    if column.width == 1:
-        translate(ids, n, rank_of_id, first_id, <uint8_t*>column.ranks)
-    elif column.width == 2:
-        translate(ids, n, rank_of_id, first_id, <uint16_t*>column.ranks)
+    """Write each row's rank. `rank_of_id` is NULL if the ids are consecutive."""
+    if feature.width == 1:
+        translate(ids, n, rank_of_id, first_id, <uint8_t*>feature.ranks)
+    elif feature.width == 2:
+        translate(ids, n, rank_of_id, first_id, <uint16_t*>feature.ranks)
     else:
-        translate(ids, n, rank_of_id, first_id, <uint32_t*>column.ranks)
+        translate(ids, n, rank_of_id, first_id, <uint32_t*>feature.ranks)
 
 
 cdef vectorised translate(

@@ -1,9 +1,9 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from .column cimport Column
-from ..base.types cimport rank_of, rank_t, slot_of
+from ..base.keys cimport position_of, rank_of
 from ..base.memory cimport Buffer
+from .feature cimport Feature, rank_t
 
 ctypedef fused value_t:
     float
@@ -11,22 +11,22 @@ ctypedef fused value_t:
     int64_t
 
 cdef enum:
-    FEW = 32  # up to here, calling NumPy costs more than the sort
+    FEW = 32  # For up to this many values, calling NumPy would cost more than the sort.
 
 
 cdef class Ranker:
     cdef object _array
-    cdef uint64_t* _words  # its data
+    cdef uint64_t* _words  # This is the data of `_array`.
     cdef Py_ssize_t _n_words
     cdef uint64_t _few[<int>FEW]
     cdef uint64_t* packed
     cdef Buffer hashing, transposed
-    cdef uint32_t* free  # where the next column's ranks go
-    cdef Py_ssize_t stride  # of the values being ranked
+    cdef uint32_t* free  # The next feature's ranks go here.
+    cdef Py_ssize_t stride  # This is the stride of the values that are being ranked.
 
 
 cdef int sort_rows(
-    Ranker ranker, Column* column, const value_t* values, const uint32_t* rows, Py_ssize_t n
+    Ranker ranker, Feature* feature, const value_t* values, const uint32_t* rows, Py_ssize_t n
 ) except -1 nogil
 
 
@@ -52,20 +52,22 @@ cdef inline uint64_t ordinal(value_t value) noexcept nogil:
         return bits & (0ULL - <uint64_t>(value == value))
 
 
-cdef inline void make_room(Ranker ranker, Column* column, Py_ssize_t n, bint wide) noexcept nogil:
-    column.width = 4 if wide or column.n_ranks > 1 << 16 else 2 if column.n_ranks > 1 << 8 else 1
-    column.width = 2 if column.coarse else column.width
-    column.ranks = ranker.free
-    column.row_of_rank = ranker.free + (n * column.width + 3) // 4
-    ranker.free = column.row_of_rank + (0 if column.coarse else column.n_ranks)
+cdef inline void make_room(Ranker ranker, Feature* feature, Py_ssize_t n, bint wide) noexcept nogil:
+    """Give the feature its narrowest width of rank, and memory for ranks and `row_of_rank`."""
+    feature.width = 4 if wide or feature.n_ranks > 1 << 16 else 2 if feature.n_ranks > 1 << 8 else 1
+    feature.width = 2 if feature.coarse else feature.width
+    feature.ranks = ranker.free
+    feature.row_of_rank = ranker.free + (n * feature.width + 3) // 4
+    ranker.free = feature.row_of_rank + (n + 1 if feature.coarse else feature.n_ranks)
 
 
 cdef inline void scatter(
     const uint64_t* keys, Py_ssize_t n, rank_t* ranks, uint32_t* row_of_rank
 ) noexcept nogil:
+    """Write the ranks of sorted keys to their rows."""
     cdef Py_ssize_t i
     cdef uint64_t key
     for i in range(n):
         key = keys[i]
-        ranks[slot_of(key)] = <rank_t>rank_of(key)
-        row_of_rank[rank_of(key)] = slot_of(key)
+        ranks[position_of(key)] = <rank_t>rank_of(key)
+        row_of_rank[rank_of(key)] = position_of(key)

@@ -1,9 +1,10 @@
-"""Sort a column's values, with NumPy doing the heavy part."""
+"""Sort a feature's values, with NumPy doing the heavy part."""
 cimport cython
 from libc.stdlib cimport free
 
-from ..base.types cimport bit_length, make_key, vectorised
+from ..base.keys cimport make_key
 from ..base.memory cimport address_of
+from ..base.platform cimport bit_length, vectorised
 from ..base.sorting cimport insertion_sort
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 @cython.final
 @cython.auto_pickle(False)
 cdef class Ranker:
-    """Scratch space for one thread."""
+    """The workspace in which one thread ranks features."""
 
     def __dealloc__(self):
         free(self.hashing.data)
@@ -38,7 +39,7 @@ cdef inline int sort_packed(Ranker ranker, Py_ssize_t start, Py_ssize_t end) exc
 
 
 cdef int sort_rows(
-    Ranker ranker, Column* column, const value_t* values, const uint32_t* rows, Py_ssize_t n
+    Ranker ranker, Feature* feature, const value_t* values, const uint32_t* rows, Py_ssize_t n
 ) except -1 nogil:
     """Leave sorted keys (rank, index into `rows`) in `ranker.packed`. NULL means all rows.
 
@@ -56,7 +57,7 @@ cdef int sort_rows(
     pack(values, stride, rows, n, packed, &low, &dropped)
     sort_packed(ranker, 0, n)
     if dropped == 0:
-        column.n_ranks = number_runs(packed, n, index_bits, 0)
+        feature.n_ranks = number_runs(packed, n, index_bits, 0)
         return 0
     start = numbered = 0
     while True:
@@ -80,7 +81,7 @@ cdef int sort_rows(
             sort_packed(ranker, start, end)
         n_ranks = number_runs(packed + start, end - start, index_bits, n_ranks)
         start = numbered = end
-    column.n_ranks = number_runs(packed + numbered, n - numbered, index_bits, n_ranks)
+    feature.n_ranks = number_runs(packed + numbered, n - numbered, index_bits, n_ranks)
     return 0
 
 
@@ -88,6 +89,7 @@ cdef vectorised pack(
     const value_t* values, Py_ssize_t stride, const uint32_t* rows, Py_ssize_t n,
     uint64_t* packed, uint64_t* lowest, int* n_dropped,
 ) noexcept nogil:
+    """Pack each value above its index, dropping as many of its last bits as do not fit."""
     cdef uint64_t low = ~(<uint64_t>0), high = 0
     cdef int index_bits = bit_length(n - 1), dropped
     cdef Py_ssize_t i

@@ -1,7 +1,7 @@
-from .column cimport Column
+from .feature cimport Feature
 from .ranker cimport Ranker
 
 
 cdef int rank_neighbours(
-    Ranker ranker, Column* columns, Py_ssize_t n_columns, Py_ssize_t n, bint wide, bint coarse
+    Ranker ranker, Feature* features, Py_ssize_t n_features, Py_ssize_t n, bint wide, bint coarse
 ) except -1 nogil

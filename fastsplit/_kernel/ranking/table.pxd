@@ -1,10 +1,9 @@
-from .column cimport Column
 from ..base.memory cimport Buffer
+from .feature cimport Feature
 
 
 cdef class Table:
-    cdef readonly Py_ssize_t n_rows, n_columns
-    cdef public object memo
-    cdef Column* columns
+    cdef readonly Py_ssize_t n_rows, n_features
+    cdef Feature* features
     cdef object _source
     cdef Buffer _storage

@@ -1,14 +1,12 @@
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 class Table:
-    memo: Any
     @property
     def n_rows(self) -> int: ...
     @property
-    def n_columns(self) -> int: ...
+    def n_features(self) -> int: ...
     def __init__(
         self,
         source: np.ndarray | list[np.ndarray],

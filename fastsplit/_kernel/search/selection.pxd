@@ -1,126 +1,140 @@
-# What becomes of a cut that the sweep found at or above the floor.
+# The best split so far, and what becomes of each split that reaches the lower bound.
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport int64_t
+from libc.stdint cimport uint8_t, uint32_t
 
-from ..ranking.column cimport separable
-from ..base.types cimport HIGHEST, LOWEST, SKLEARN, Cut, Feed, rank_of
-from ..criteria.impurities cimport Side
-from ..criteria.node cimport impurity_of
-from ..criteria.exact cimport assess, compare
-from ..base.state cimport FIND, LIST, Listing, State, Verdict
+from ..base.keys cimport rank_of
+from ..base.options cimport SKLEARN, Options, direction_of
+from ..criteria.criterion cimport Criterion, Side
+from ..criteria.exact cimport ExactScore
+from ..criteria.stats cimport NodeStats, impurity_of
+from ..ranking.feature cimport separable
+from .feed cimport Feed, rows_before
+from .node cimport Split
+
+cdef enum Mode:
+    FIND_BEST  # Keep each feature's best split, and raise the lower bound.
+    BREAK_TIE  # Apply the tie rule to the splits above a fixed lower bound.
+    LIST_ALL  # Write down every valid split.
+
+# Where LIST_ALL writes. Each array has room for every split.
+cdef struct Listing:
+    Py_ssize_t n
+    uint32_t* lower
+    uint32_t* upper
+    uint8_t* missing_left
+    Py_ssize_t* n_left
+    double* impurity_left
+    double* impurity_right
+    double* impurity
+    double* gain
 
 
-cdef inline void set_floor(State s, double floor) noexcept nogil:
-    s.floor = floor
-    s.pair_floor = floor * s.pair_factor if floor > s.pair_noise else 0
+cdef class Selection:
+    cdef Criterion criterion
+    cdef Mode mode
+    cdef Split* best  # Of the feature that is being swept, or in BREAK_TIE of the node.
+    cdef double best_gain  # Over all features.
+    cdef double lower_bound  # A split that gains less can neither win nor tie.
+    cdef double quick_bound  # The same, in the form of `sums_may_reach` in sweep.pyx.
+    cdef ExactScore best_score
+    cdef double* side_counts
+    cdef Listing listing
+
+
+cdef int break_tie(Selection selection, const Split* split) except -1 nogil
+cdef bint can_score_exactly(Criterion criterion) noexcept nogil
+
+
+cdef inline void set_lower_bound(Selection selection, double bound) noexcept nogil:
+    selection.lower_bound, selection.quick_bound = bound, 0
+    if bound > selection.criterion.quick_noise:
+        selection.quick_bound = bound * selection.criterion.quick_factor
+
+
+cdef inline void note_gain(Selection selection, double gain) noexcept nogil:
+    """Some valid split is known to gain at least this much."""
+    if gain > selection.best_gain:
+        selection.best_gain = gain
+        set_lower_bound(selection, gain - selection.criterion.margin)
+
+
+cdef inline void start_selection(Selection selection, Mode mode) noexcept nogil:
+    selection.mode, selection.quick_bound = mode, 0
+    selection.best_gain = selection.lower_bound = -INFINITY
 
 
 cdef inline int offer(
-    State s, const Feed* feed, Py_ssize_t i, bint missing_left,
-    Cut* cut, const Side* left, const Side* right, const int64_t* left_counts,
+    Selection selection, Options options, Feed feed, Py_ssize_t i, Split* split,
+    const Side* left, const Side* right,
 ) except -1 nogil:
-    """Pass on the cut after key `i` if the limits and constraints allow it."""
+    """Select among the splits that the limits and constraints allow. This one follows key `i`."""
     cdef Py_ssize_t n_left = 0
-    cut.feature = feed.feature
-    cut.lower = rank_of(s.keys[i])
-    cut.upper = rank_of(s.keys[min(i + 1, feed.end - 1)])
-    cut.has_missing = feed.values_start > feed.start
-    cut.missing_left = missing_left
-    if s.min_leaf > 1 or s.mode == LIST:
+    cdef int direction = direction_of(options, feed.feature)
+    split.feature, split.has_missing = feed.feature, feed.values_start > feed.start
+    split.lower = rank_of(feed.keys[i])
+    split.upper = rank_of(feed.keys[min(i + 1, feed.end - 1)])
+    if options.min_samples_leaf > 1 or selection.mode == LIST_ALL:
         n_left = rows_before(feed, i + 1)
-        if not missing_left:
+        if not split.missing_left:
             n_left -= rows_before(feed, feed.values_start)
-        if min(n_left, s.n - n_left) < s.min_leaf:
+        if min(n_left, selection.criterion.stats.n_rows - n_left) < options.min_samples_leaf:
             return 0
-    if min(left.weight, right.weight) < s.min_leaf_weight:
+    if min(left.weight, right.weight) < options.min_weight_leaf:
         return 0
-    if feed.true_ranks and cut.lower != cut.upper:
-        if not separable(s.data.columns + feed.feature, cut.lower, cut.upper):
+    if feed.has_true_ranks and split.lower != split.upper and not separable(
+        selection.criterion.data.features + feed.feature, split.lower, split.upper
+    ):
+        return 0
+    if direction != 0:
+        if not is_monotonic(selection.criterion, left.value, right.value, direction):
             return 0
-    if s.constrained and s.monotonic[feed.feature] != 0:
-        if not is_monotonic(s, left.value, right.value, s.monotonic[feed.feature]):
-            return 0
-        cut.middle = left.value / 2 + right.value / 2
-    if s.mode == FIND:
-        keep_if_best(s, cut)
-    elif s.mode == LIST:
-        list_cut(s, cut, n_left, left, right)
+        split.middle = left.value / 2 + right.value / 2
+    if selection.mode == FIND_BEST:
+        keep_if_best(selection, split)
+    elif selection.mode == LIST_ALL:
+        list_split(&selection.listing, selection.criterion.stats, split, n_left, left, right)
     else:
-        settle(s, cut, left_counts, left.weight)
+        break_tie(selection, split)
     return 0
 
 
-cdef inline Py_ssize_t rows_before(const Feed* feed, Py_ssize_t i) noexcept nogil:
-    return i - feed.start if feed.n_rows == NULL else feed.n_rows[i - feed.start]
-
-
-cdef inline bint is_monotonic(State s, double left, double right, int direction) noexcept nogil:
-    # Leniency is safe: values are clipped to their bounds when they are written.
-    cdef double rounding = 0 if s.judged and s.tie_rule == SKLEARN else (
-        2.0 ** -44 if s.classifies
-        else 2.0 ** -44 * s.outputs[0].highest - 2.0 ** -44 * s.outputs[0].lowest
-        + 2.0 ** -52 * fabs(left)
-    )
+cdef inline bint is_monotonic(
+    Criterion criterion, double left, double right, int direction
+) noexcept nogil:
+    """Allow for the rounding of the values. That is safe, as they are clipped when written."""
+    cdef double rounding = 2.0 ** -44
+    if not criterion.data.classifies:
+        rounding = (
+            rounding * criterion.stats.outputs[0].highest
+            - rounding * criterion.stats.outputs[0].lowest + 2.0 ** -52 * fabs(left)
+        )
+    elif criterion.has_exact_counts and criterion.data.options.tie_rule == SKLEARN:
+        rounding = 0
     return (
-        min(left, right) >= s.lowest_value - rounding
-        and max(left, right) <= s.highest_value + rounding
+        min(left, right) >= criterion.stats.lowest_value - rounding
+        and max(left, right) <= criterion.stats.highest_value + rounding
         and (left - right) * direction <= rounding
     )
 
 
-cdef inline void keep_if_best(State s, Cut* cut) noexcept nogil:
-    if cut.gain > s.cut.gain:
-        cut.contested = s.cut.gain >= cut.gain - s.slack
-        s.cut[0] = cut[0]
-        if cut.gain > s.best_gain:
-            s.best_gain = cut.gain
-            set_floor(s, cut.gain - s.slack)
+cdef inline void keep_if_best(Selection selection, Split* split) noexcept nogil:
+    if split.gain > selection.best.gain:
+        split.is_contested = selection.best.gain >= split.gain - selection.criterion.margin
+        selection.best[0] = split[0]
+        note_gain(selection, split.gain)
     else:
-        s.cut.contested = True
+        selection.best.is_contested = True
 
 
-cdef inline void settle(
-    State s, const Cut* cut, const int64_t* left_counts, double left_weight
+cdef inline void list_split(
+    Listing* listing, NodeStats stats, const Split* split, Py_ssize_t n_left,
+    const Side* left, const Side* right,
 ) noexcept nogil:
-    """Apply the tie rule to a cut above the floor. Columns come in the order of preference."""
-    cdef Verdict verdict
-    cdef double* left = s.class_scratch
-    cdef Py_ssize_t k
-    cdef int standing = 0, counted
-    if s.judged:
-        if left_counts == NULL:
-            counted = s.index_of_class[s.frame.counted_label]
-            left[counted] = cut.left.amount
-            left[1 - counted] = cut.left.weight - cut.left.amount
-        else:
-            for k in range(s.n_classes):
-                left[k] = left_counts[k]
-        assess(s, left, left_weight, &verdict)
-    if s.cut.gain > -INFINITY:
-        if s.judged:
-            standing = compare(s, &verdict, &s.verdict)
-        if standing == 0 and cut.feature == s.cut.feature:
-            # Missing-right cuts all come first, each scan in ascending order.
-            standing = (
-                s.tie_rule == LOWEST and cut.lower < s.cut.lower
-                or s.tie_rule == HIGHEST and cut.lower >= s.cut.lower
-            )
-        if standing <= 0:
-            return
-    s.cut[0] = cut[0]
-    if s.judged:
-        s.verdict = verdict
-
-
-cdef inline void list_cut(
-    State s, const Cut* cut, Py_ssize_t n_left, const Side* left, const Side* right
-) noexcept nogil:
-    cdef Listing* listing = &s.listing
     cdef Py_ssize_t i = listing.n
-    listing.lower[i], listing.upper[i], listing.n_left[i] = cut.lower, cut.upper, n_left
-    listing.missing_left[i] = cut.missing_left if cut.has_missing else 2 * n_left > s.n
-    listing.impurity_left[i] = impurity_of(s, left.cost, left.weight)
-    listing.impurity_right[i] = impurity_of(s, right.cost, right.weight)
-    listing.impurity[i] = impurity_of(s, left.cost + right.cost, s.weight)
-    listing.gain[i] = impurity_of(s, max(cut.gain, 0.0), s.weight)
+    listing.lower[i], listing.upper[i], listing.n_left[i] = split.lower, split.upper, n_left
+    listing.missing_left[i] = split.missing_left if split.has_missing else 2 * n_left > stats.n_rows
+    listing.impurity_left[i] = impurity_of(stats, left.cost, left.weight)
+    listing.impurity_right[i] = impurity_of(stats, right.cost, right.weight)
+    listing.impurity[i] = impurity_of(stats, left.cost + right.cost, stats.weight)
+    listing.gain[i] = impurity_of(stats, max(split.gain, 0.0), stats.weight)
     listing.n += 1

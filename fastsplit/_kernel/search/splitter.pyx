@@ -1,200 +1,214 @@
-"""Search the current node: feed each column to the sweep, then settle ties."""
+"""Search the current node: feed each candidate feature to the sweep, then break ties."""
+cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from .feeds.histogram_feed cimport bucket_feed, is_exact, refined_feed, total_of
+from ..base.blocks cimport allocate
+from ..base.options cimport HISTOGRAM, PREFILTER, PRESORTED, SORTED
+from ..criteria.criterion cimport (
+    can_merge_rows, choose_encoding, load_node, lowest_tied_gain, set_total,
+)
+from ..criteria.encoding cimport SUMS
+from .candidates cimport choose_candidates
+from .feeds.bins cimport edge_feed, has_open_bin, is_exact, open_bin_feed, total_of
 from .feeds.categories cimport category_feed
-from ..criteria.bounds cimport mark_alive
-from .selection cimport set_floor, settle
-from ..base.types cimport BUCKETS, PAIR, PRESORT, SCREEN, SORT, Feed, Item, Strategy
-from ..criteria.impurities cimport pair_gain
-from .features cimport choose_candidates
-from .feeds.sorted cimport list_start, may_imply, presort, row_feed, sort_by_column
-from ..criteria.items cimport choose_frame, load_node, set_total, tie_floor
-from .feeds.prefilter cimport screen
-from ..base.state cimport FIND, ITEMS, LIST, SETTLE
-from .strategy cimport choose_strategy, is_tiny
-from .sweep cimport sweep
-from .feeds.histogram cimport Grid, fill_totals, grid_of, release_totals
+from .feeds.histogram cimport Histogram, build_histograms, histogram_of, release_histograms
+from .feeds.prefilter cimport filter_candidates
+from .feeds.presorted cimport lists_of, presort, presorted_feed
+from .feeds.sorted cimport sorted_feed
 from .feeds.windows cimport window_feed
+from .selection cimport (
+    BREAK_TIE, FIND_BEST, LIST_ALL, break_tie, can_score_exactly, note_gain, set_lower_bound,
+    start_selection,
+)
+from .strategy cimport choose_feed, is_tiny
+from .sweep cimport sweep
 
 
-cdef int find_cut(State s, Node* node, Cut* cut) except -1 nogil:
-    """Return whether the node, which must be described and not pure, has a valid cut."""
-    cdef bint tiny = is_tiny(s, s.n)
-    cdef Strategy strategy
-    cdef Py_ssize_t i, n_screened = 0
-    node.presorted &= not tiny
-    choose_candidates(s, node, not tiny)
-    if s.n_candidates == 0:
+@cython.final
+@cython.auto_pickle(False)
+cdef class Splitter:
+    """The parts of one thread's search."""
+
+    def __cinit__(self, Dataset data not None):
+        self.data = data
+        self.stats = NodeStats.__new__(NodeStats, data)
+        self.criterion = Criterion.__new__(Criterion, self.stats)
+        self.candidates = Candidates.__new__(Candidates, self.stats)
+        self.feed = Feed.__new__(Feed, self.criterion)
+        self.selection = Selection.__new__(Selection, self.criterion)
+        self.presorted = Presorted.__new__(Presorted, self.feed, self.candidates)
+        self.histograms = Histograms.__new__(Histograms, self.criterion, self.candidates)
+        self.bins = Bins.__new__(Bins, self.feed)
+        self.prefilter = Prefilter.__new__(Prefilter, self.candidates, self.selection)
+        self.categories = Categories.__new__(Categories, self.feed)
+        self.best_splits = <Split*>allocate(data.arena, data.n_features, sizeof(Split))
+        self.has_open_bins = <uint8_t*>allocate(data.arena, data.n_features, 1)
+
+
+cdef int find_split(Splitter splitter, Node* node, Split* split) except -1 nogil:
+    """Return whether the node, which must have been described, has a valid split."""
+    cdef bint tiny = is_tiny(splitter.data, node.end - node.start)
+    node.is_presorted &= not tiny
+    choose_candidates(
+        splitter.candidates, node.n_constant, lists_of(splitter.presorted, node), not tiny
+    )
+    if splitter.candidates.n == 0:
         return 0
-    if not choose_frame(s, node, False) or tiny:
-        release_totals(s, node)
-    if node.lists_imply and not may_imply(s):
-        node.presorted = False  # `lists_imply` stays, so that its relatives keep their lists
-    strategy = SORT if tiny else choose_strategy(s, node)
-    start_search(s, -INFINITY)
-    s.screened = strategy == SCREEN
-    if strategy == BUCKETS:
-        search_buckets(s, node)
-        return choose_winner(s, node, s.n_candidates, cut, False)
-    load_node(s)
-    if strategy == PRESORT and not node.presorted:
-        presort(s, node)
-    if tiny and s.frame.accumulator == PAIR and not s.classifies:
-        lower_ceiling(s)
-    for i in range(s.n_candidates):
-        if s.screened and i == n_screened:
-            n_screened = screen(s, i)
-        if s.screened and not s.windows[i].is_open:
-            s.cuts[i].gain = -INFINITY
-            continue
-        sweep_candidate(s, node, i, s.cuts + i)
-        if s.best_gain >= s.ceiling - s.slack / 16:
-            # No later column can do better, and the earlier one wins a tie.
-            return choose_winner(s, node, i + 1, cut, s.judged)
-    if s.screened:
-        confirm_floor(s, node, 0)
-    return choose_winner(s, node, s.n_candidates, cut, False)
+    if not choose_encoding(
+        splitter.criterion, &node.encoding if node.histograms != NULL else NULL, False
+    ) or tiny:
+        release_histograms(splitter.histograms, node)
+    if node.lists_omit_lowest and not can_merge_rows(splitter.criterion):
+        node.is_presorted = False  # Its descendants will not overwrite the lists of its relatives.
+    splitter.feed_kind = SORTED
+    if not tiny:
+        splitter.feed_kind = choose_feed(splitter.criterion, node, splitter.may_presort)
+    splitter.nodes_by_feed[<int>splitter.feed_kind] += 1
+    start_selection(splitter.selection, FIND_BEST)
+    if splitter.feed_kind == HISTOGRAM:
+        return search_histograms(splitter, node, split)
+    return search_rows(splitter, node, split)
 
 
-cdef int list_cuts(State s, Node* node) except -1 nogil:
-    """Write down every valid cut of the first column."""
-    choose_frame(s, node, True)
-    load_node(s)
-    s.candidates[0] = 0
-    s.mode, s.screened = LIST, False
-    set_floor(s, -INFINITY)
-    return sweep_candidate(s, node, 0, NULL)
+cdef int list_splits(Splitter splitter, Node* node) except -1 nogil:
+    """Write every valid split of the first feature to the selection's listing."""
+    cdef Split unused
+    choose_encoding(splitter.criterion, NULL, True)
+    load_node(splitter.criterion)
+    splitter.candidates.features[0], splitter.feed_kind = 0, SORTED
+    start_selection(splitter.selection, LIST_ALL)
+    return sweep_candidate(splitter, node, 0, &unused)
 
 
-cdef inline void start_search(State s, double known_gain) noexcept nogil:
-    s.mode = FIND
-    s.best_gain = known_gain
-    s.floor, s.pair_floor = -INFINITY, 0
-    if known_gain > -INFINITY:
-        set_floor(s, known_gain - s.slack)
+cdef inline bint is_categorical(Splitter splitter, Py_ssize_t i) noexcept nogil:
+    return splitter.data.features[splitter.candidates.features[i]].categorical
 
 
-cdef void lower_ceiling(State s) noexcept nogil:
-    """No column can beat the best cut of the targets themselves."""
-    cdef const Item* items = <const Item*>s.scratch[<int>ITEMS].data
-    cdef Py_ssize_t i, j
-    cdef double weight, amount
-    cdef bint is_lower
-    if s.n == 2 or not s.whole_weights:
-        return
-    s.ceiling = 0
-    for i in range(s.n):
-        weight = amount = 0
-        for j in range(s.n):
-            is_lower = s.data.targets[s.node_rows[j]] < s.data.targets[s.node_rows[i]]
-            weight += is_lower * items[j].weight
-            amount += is_lower * items[j].amount
-        if weight > 0:
-            s.ceiling = max(
-                s.ceiling, pair_gain(s, weight, s.total.weight - weight, amount - s.mean * weight)
-            )
-
-
-cdef int sweep_candidate(State s, const Node* node, Py_ssize_t i, Cut* cut) except -1 nogil:
-    cdef int32_t feature = s.candidates[i]
-    cdef Feed feed
-    cdef Grid grid
-    s.cut = cut
-    if s.mode == FIND:
-        cut.gain = -INFINITY
-    if s.data.columns[feature].categorical:
-        category_feed(s, feature, &feed)
-    elif node.totals != NULL:
-        grid = grid_of(s, node, i)
-        if is_exact(s, &grid, i):
-            bucket_feed(s, node, i, &feed)
-        elif not refined_feed(s, node, i, &feed):
+cdef int sweep_candidate(
+    Splitter splitter, const Node* node, Py_ssize_t i, Split* best
+) except -1 nogil:
+    cdef int32_t feature = splitter.candidates.features[i]
+    cdef Histogram histogram
+    splitter.selection.best = best
+    if splitter.selection.mode == FIND_BEST:
+        best.gain = -INFINITY
+    if is_categorical(splitter, i):
+        category_feed(splitter.categories, feature)
+    elif splitter.feed_kind == HISTOGRAM:
+        histogram = histogram_of(splitter.histograms, node, i)
+        if is_exact(splitter.data.features + feature, &histogram):
+            edge_feed(splitter.bins, feature, &histogram)
+        elif not open_bin_feed(splitter.bins, feature, &histogram, splitter.selection.lower_bound):
             return 0
-    elif s.screened:
-        window_feed(s, feature, s.windows[i], &feed)
-    elif node.presorted:
-        feed = row_feed(s, feature, list_start(s, node, feature), node.lists_imply)
+    elif splitter.feed_kind == PREFILTER:
+        if not splitter.prefilter.windows[i].is_open:
+            return 0
+        window_feed(
+            splitter.feed, splitter.stats, feature, splitter.prefilter.windows[i],
+            splitter.prefilter.workspace,
+        )
+    elif splitter.feed_kind == PRESORTED:
+        presorted_feed(splitter.presorted, node, feature)
     else:
-        sort_by_column(s, feature, s.node_rows, s.n, may_imply(s))
-        feed = row_feed(s, feature, s.lists_end, may_imply(s))
-    return sweep(s, &feed)
+        sorted_feed(splitter.feed, splitter.stats, feature)
+    return sweep(splitter.feed, splitter.selection)
 
 
-cdef int search_buckets(State s, Node* node) except -1 nogil:
-    """Raise the floor with the cuts at bucket edges, then look inside the buckets that reach it."""
-    cdef Py_ssize_t i
-    cdef Cut edge
-    cdef Feed feed
-    cdef Grid grid
-    s.n_refined = 0
-    if node.totals == NULL:
-        fill_totals(s, node)
-    if s.has_categories:
-        load_node(s)
-    elif s.frame.accumulator == PAIR:
-        grid = grid_of(s, node, 0)
-        set_total(s, total_of(s, &grid))
-    for i in range(s.n_candidates):
-        grid = grid_of(s, node, i)
-        s.cuts[i].gain = -INFINITY
-        s.needs_refining[i] = False
-        if s.data.columns[s.candidates[i]].categorical or is_exact(s, &grid, i):
-            sweep_candidate(s, node, i, s.cuts + i)
-        elif mark_alive(s, &grid, s.data.columns[s.candidates[i]].has_missing, NULL):
-            s.needs_refining[i] = True
-            s.cut = &edge
-            edge.gain = -INFINITY
-            bucket_feed(s, node, i, &feed)
-            sweep(s, &feed)
-    for i in range(s.n_candidates):
-        if s.needs_refining[i]:
-            sweep_candidate(s, node, i, s.cuts + i)
-    node.is_hard_to_bound = 2 * s.n_refined > s.n * s.n_candidates
-    return confirm_floor(s, node, s.slack / 2 * s.judged)
+cdef inline int search_rows(Splitter splitter, Node* node, Split* split) except -1 nogil:
+    cdef Py_ssize_t i, n_filtered = 0
+    cdef double perfect_gain = splitter.criterion.perfect_gain - splitter.criterion.margin / 16
+    load_node(splitter.criterion)
+    if splitter.feed_kind == PRESORTED and not node.is_presorted:
+        presort(splitter.presorted, node)
+    for i in range(splitter.candidates.n):
+        if splitter.feed_kind == PREFILTER and i == n_filtered:
+            n_filtered = filter_candidates(splitter.prefilter, i)
+        sweep_candidate(splitter, node, i, splitter.best_splits + i)
+        if splitter.best_splits[i].gain >= perfect_gain:
+            # No later feature can do better, and the earlier one wins a tie.
+            return choose_winner(splitter, node, i + 1, split)
+    if splitter.feed_kind == PREFILTER:
+        confirm_lower_bound(splitter, node, 0)
+    return choose_winner(splitter, node, splitter.candidates.n, split)
 
 
-cdef inline int confirm_floor(State s, const Node* node, double rounding) except -1 nogil:
-    """Search again if the floor came from no valid cut: scikit-learn's rule joins its values."""
+cdef int search_histograms(Splitter splitter, Node* node, Split* split) except -1 nogil:
+    """Raise the lower bound with the splits at the bins' edges, then look inside the open bins."""
+    cdef Py_ssize_t i, n = splitter.candidates.n
+    cdef int32_t feature
+    cdef Split edge
+    cdef Histogram histogram
+    splitter.bins.n_opened = 0
+    if node.histograms == NULL:
+        build_histograms(splitter.histograms, node)
+    if splitter.data.most_categories:
+        load_node(splitter.criterion)
+    elif splitter.criterion.encoding.accumulator == SUMS:
+        histogram = histogram_of(splitter.histograms, node, 0)
+        set_total(splitter.criterion, total_of(&histogram))
+    for i in range(n):
+        feature = splitter.candidates.features[i]
+        histogram = histogram_of(splitter.histograms, node, i)
+        splitter.best_splits[i].gain, splitter.has_open_bins[i] = -INFINITY, False
+        if is_categorical(splitter, i) or is_exact(splitter.data.features + feature, &histogram):
+            sweep_candidate(splitter, node, i, splitter.best_splits + i)
+        elif has_open_bin(splitter.bins, feature, &histogram, splitter.selection.lower_bound):
+            splitter.has_open_bins[i] = True
+            edge.gain, splitter.selection.best = -INFINITY, &edge
+            edge_feed(splitter.bins, feature, &histogram)
+            sweep(splitter.feed, splitter.selection)
+    for i in range(n):
+        if splitter.has_open_bins[i]:
+            sweep_candidate(splitter, node, i, splitter.best_splits + i)
+    node.is_hard_to_bound = 2 * splitter.bins.n_opened > splitter.stats.n_rows * n
+    confirm_lower_bound(
+        splitter, node, splitter.criterion.margin / 2 if splitter.criterion.has_exact_counts else 0
+    )
+    return choose_winner(splitter, node, n, split)
+
+
+cdef int confirm_lower_bound(Splitter splitter, const Node* node, double rounding) except -1 nogil:
+    """Search again if the bound came from a split that scikit-learn's 1e-7 rule then forbade."""
     cdef double found = -INFINITY
     cdef Py_ssize_t i
-    for i in range(s.n_candidates):
-        found = max(found, s.cuts[i].gain)
-    if found < s.best_gain - rounding:
-        s.screened = False
-        start_search(s, found)
-        for i in range(s.n_candidates):
-            sweep_candidate(s, node, i, s.cuts + i)
+    for i in range(splitter.candidates.n):
+        found = max(found, splitter.best_splits[i].gain)
+    if found < splitter.selection.best_gain - rounding:
+        if splitter.feed_kind == PREFILTER:
+            splitter.feed_kind = SORTED
+        start_selection(splitter.selection, FIND_BEST)
+        note_gain(splitter.selection, found)
+        for i in range(splitter.candidates.n):
+            sweep_candidate(splitter, node, i, splitter.best_splits + i)
     return 0
 
 
 cdef int choose_winner(
-    State s, const Node* node, Py_ssize_t n_swept, Cut* winner, bint is_perfect
+    Splitter splitter, const Node* node, Py_ssize_t n_swept, Split* winner
 ) except -1 nogil:
+    """Choose among the best splits of the first `n_swept` candidates."""
+    cdef const Split* splits = splitter.best_splits
     cdef Py_ssize_t i, first = -1, n_tied = 0
-    cdef double floor
-    if s.best_gain == -INFINITY:
+    if splitter.selection.best_gain == -INFINITY:
         return 0
-    floor = tie_floor(s)
+    cdef double least = lowest_tied_gain(splitter.criterion, splitter.selection.best_gain)
     for i in range(n_swept - 1, -1, -1):
-        if s.cuts[i].gain >= floor:
+        if splits[i].gain >= least:
             first = i
             n_tied += 1
-    if is_perfect or not s.judged:
-        n_swept = first + 1
-    if not s.cuts[first].contested and (n_tied == 1 or n_swept == first + 1):
-        winner[0] = s.cuts[first]
-        return 1
-    s.mode = SETTLE
-    s.cut = winner
-    winner.gain = -INFINITY
-    set_floor(s, floor)
+    if n_tied == 1 or not splitter.criterion.has_exact_counts:
+        n_swept = first + 1  # Without exact counts, the first feature wins any tie.
+        if not splits[first].is_contested:
+            winner[0] = splits[first]
+            return 1
+    winner.gain, splitter.selection.best, splitter.selection.mode = -INFINITY, winner, BREAK_TIE
+    set_lower_bound(splitter.selection, least)
     for i in range(first, n_swept):
-        if s.cuts[i].gain < floor:
+        if splits[i].gain < least:
             continue
-        if s.frame.accumulator == PAIR and not s.cuts[i].contested:
-            settle(s, s.cuts + i, NULL, s.cuts[i].left.weight)
+        if not splits[i].is_contested and can_score_exactly(splitter.criterion):
+            break_tie(splitter.selection, splits + i)
         else:
-            sweep_candidate(s, node, i, winner)
+            sweep_candidate(splitter, node, i, winner)
     return winner.gain > -INFINITY

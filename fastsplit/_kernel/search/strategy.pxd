@@ -1,92 +1,105 @@
-# Which feed suits a node. All give the same cut, so these are only rules of thumb from timings.
-from ..base.types cimport (
-    AUTOMATIC, BUCKETS, COUNTS, PAIR, PRESORT, SCREEN, SORT, Node, Strategy, bit_length,
-)
-from .features cimport searches_all
-from ..base.state cimport State
-from .feeds.tallies cimport LOW
+# Which feed suits a node. All give the same split, so these are only rules of thumb from timings.
+from ..base.options cimport AUTOMATIC, HISTOGRAM, PREFILTER, PRESORTED, SORTED, FeedKind
+from ..base.platform cimport bit_length
+from ..criteria.criterion cimport Criterion
+from ..criteria.dataset cimport Dataset
+from ..criteria.encoding cimport COUNTS, SUMS
+from .feeds.bins cimport MOST_BIN_BITS
 from .feeds.histogram cimport MOST_CHANNELS, n_channels
+from .feeds.words cimport WEIGHT_MASK
+from .node cimport Node
 
 cdef enum:
-    MOST_BUCKET_BITS = 10
+    USUAL_BIN_BITS = 10
     ROWS_PER_CELL = 8
-    # Rows per channel from which buckets beat presorted lists, and a sort in the node.
-    ROWS_TO_BEAT_PRESORT = 256
-    ROWS_TO_BEAT_SORT = 64
-    ALWAYS_SCREENED = 64
-    MOST_SCREENED = 2048
+    # From this many rows for each channel, histograms beat presorted lists, and a sort.
+    ROWS_TO_BEAT_PRESORTED = 256
+    ROWS_TO_BEAT_SORTED = 64
+    ALWAYS_PREFILTERED = 64
+    MOST_PREFILTERED = 2048
 
 
-cdef inline bint is_tiny(State s, Py_ssize_t n_rows) noexcept nogil:
-    """With so few rows, an early column is likely to give the best cut that any could."""
-    return n_rows <= 4 and s.strategy == AUTOMATIC
+cdef inline bint is_tiny(Dataset data, Py_ssize_t n_rows) noexcept nogil:
+    """With so few rows, an early feature is likely to give a perfect split."""
+    return n_rows <= 4 and data.options.feed == AUTOMATIC
 
 
-cdef inline Strategy choose_strategy(State s, Node* node) noexcept nogil:
-    cdef bint automatic = s.strategy == AUTOMATIC
-    if node.totals != NULL:
-        return BUCKETS
-    if node.presorted:
-        return PRESORT
-    if can_screen(s) and s.weight <= LOW and (
-        s.strategy == SCREEN or automatic and s.n <= most_screened(s)
-    ):
-        return SCREEN
-    cdef bint presorts = s.may_presort and searches_all(s) and not node.lists_imply
-    if automatic:
-        # The lists take 8 bytes a cell, so a large tree leaves its first levels to the sort.
-        presorts &= s.max_depth - node.depth >= 3 and (
-            3 * s.n <= s.n_rows or s.n * s.n_features < 1 << 19
-        ) and not screens_later(s)
-    else:
-        presorts &= s.strategy == PRESORT
-    if has_ceilings(s) and (
-        s.strategy == BUCKETS
-        or automatic and not (presorts and node.is_hard_to_bound)
-        and fills_buckets(s, s.n, ROWS_TO_BEAT_PRESORT if presorts else ROWS_TO_BEAT_SORT)
-    ):
-        node.bucket_bits = bit_length(s.n // (ROWS_PER_CELL * n_channels(s)))
-        node.bucket_bits = min(max(node.bucket_bits, 2), MOST_BUCKET_BITS)
-        if s.refine is not None:
-            node.bucket_bits = 14  # one bucket for each coarse rank
-        return BUCKETS
-    return PRESORT if presorts else SORT
-
-
-cdef inline bint worth_keeping(State s, const Node* node) noexcept nogil:
-    """Whether a child has enough rows for its parent's buckets."""
+cdef inline FeedKind choose_feed(Criterion criterion, Node* node, bint may_presort) noexcept nogil:
+    cdef FeedKind wanted = criterion.data.options.feed
     cdef Py_ssize_t n = node.end - node.start
-    return s.strategy == BUCKETS or (
-        not node.is_hard_to_bound
-        and fills_buckets(s, n, max(ROWS_TO_BEAT_PRESORT, 2 << node.bucket_bits))
-        and not (n <= most_screened(s) and screens_later(s))
-    )
+    cdef bint automatic = wanted == AUTOMATIC
+    if node.histograms != NULL:
+        return HISTOGRAM
+    if node.is_presorted:
+        return PRESORTED
+    if can_prefilter(criterion) and criterion.stats.weight <= WEIGHT_MASK and (
+        wanted == PREFILTER or automatic and n <= most_prefiltered(criterion.data)
+    ):
+        return PREFILTER
+    may_presort &= criterion.data.options.searches_all_features and not node.lists_omit_lowest
+    may_presort &= presorting_pays(criterion, node) if automatic else wanted == PRESORTED
+    if has_upper_bound(criterion) and (
+        wanted == HISTOGRAM
+        or automatic and not (may_presort and node.is_hard_to_bound)
+        and fills_bins(criterion, n, ROWS_TO_BEAT_PRESORTED if may_presort else ROWS_TO_BEAT_SORTED)
+    ):
+        node.bin_bits = bit_length(n // (ROWS_PER_CELL * n_channels(criterion)))
+        node.bin_bits = min(max(node.bin_bits, 2), USUAL_BIN_BITS)
+        if criterion.data.has_coarse_ranks:
+            node.bin_bits = MOST_BIN_BITS  # Each coarse rank gets its own bin.
+        return HISTOGRAM
+    return PRESORTED if may_presort else SORTED
 
 
-cdef inline bint can_screen(State s) noexcept nogil:
+cdef inline bint presorting_pays(Criterion criterion, const Node* node) noexcept nogil:
+    """The lists take 8 bytes for each cell, so a large tree does without in its first levels."""
+    cdef Py_ssize_t n = node.end - node.start
     return (
-        s.frame.accumulator == PAIR and s.whole_weights and not s.logarithmic
-        and not s.constrained and s.refine is None
+        criterion.data.options.max_depth - node.depth >= 3 and not prefilters_later(criterion)
+        and (3 * n <= criterion.data.n_samples or n * criterion.data.n_features < 1 << 19)
     )
 
 
-cdef inline bint screens_later(State s) noexcept nogil:
-    """Whether the node's small descendants will be screened: their weight must fit a word."""
-    return can_screen(s) and not s.mostly_lowest and s.weight * ALWAYS_SCREENED <= LOW * s.n
-
-
-cdef inline Py_ssize_t most_screened(State s) noexcept nogil:
-    """The screen reads every cell. The other feeds gain more from few values and from zeros."""
-    if s.mostly_lowest:
-        return ALWAYS_SCREENED
-    return min(max(4 * s.most_ranks, <Py_ssize_t>ALWAYS_SCREENED), <Py_ssize_t>MOST_SCREENED)
-
-
-cdef inline bint has_ceilings(State s) noexcept nogil:
-    return s.frame.accumulator == PAIR or (
-        s.frame.accumulator == COUNTS and s.n_outputs == 1 and s.n_classes <= MOST_CHANNELS
+cdef inline bint keeps_histograms(Criterion criterion, const Node* child) noexcept nogil:
+    """Whether a child has enough rows for its parent's bins."""
+    cdef Py_ssize_t n = child.end - child.start
+    return criterion.data.options.feed == HISTOGRAM or (
+        not child.is_hard_to_bound
+        and fills_bins(criterion, n, max(ROWS_TO_BEAT_PRESORTED, 2 << child.bin_bits))
+        and not (n <= most_prefiltered(criterion.data) and prefilters_later(criterion))
     )
 
 
-cdef inline bint fills_buckets(State s, Py_ssize_t n, Py_ssize_t rows_per_channel) noexcept nogil:
-    return n >= min(rows_per_channel, 2 * s.most_ranks) * n_channels(s)
+cdef inline bint can_prefilter(Criterion criterion) noexcept nogil:
+    return (
+        criterion.encoding.accumulator == SUMS and criterion.data.whole_weights
+        and not criterion.data.logarithmic and not criterion.data.options.is_constrained
+        and not criterion.data.has_coarse_ranks
+    )
+
+
+cdef inline bint prefilters_later(Criterion criterion) noexcept nogil:
+    """Whether the node's small descendants will be prefiltered: their weight must fit a word."""
+    return (
+        can_prefilter(criterion) and not criterion.data.mostly_lowest
+        and criterion.stats.weight * ALWAYS_PREFILTERED <= WEIGHT_MASK * criterion.stats.n_rows
+    )
+
+
+cdef inline Py_ssize_t most_prefiltered(Dataset data) noexcept nogil:
+    """The prefilter reads every cell. The other feeds gain more from few values and from zeros."""
+    cdef Py_ssize_t n_rows = 0 if data.mostly_lowest else 4 * data.most_ranks
+    return min(max(n_rows, <Py_ssize_t>ALWAYS_PREFILTERED), <Py_ssize_t>MOST_PREFILTERED)
+
+
+cdef inline bint has_upper_bound(Criterion criterion) noexcept nogil:
+    return criterion.encoding.accumulator == SUMS or (
+        criterion.encoding.accumulator == COUNTS and criterion.data.n_outputs == 1
+        and criterion.encoding.n_classes <= MOST_CHANNELS
+    )
+
+
+cdef inline bint fills_bins(
+    Criterion criterion, Py_ssize_t n_rows, Py_ssize_t rows_per_channel
+) noexcept nogil:
+    return n_rows >= min(rows_per_channel, 2 * criterion.data.most_ranks) * n_channels(criterion)

@@ -1,5 +1,5 @@
-from ..base.types cimport Feed
-from ..base.state cimport State
+from .feed cimport Feed
+from .selection cimport Selection
 
 
-cdef int sweep(State s, const Feed* feed) except -1 nogil
+cdef int sweep(Feed feed, Selection selection) except -1 nogil

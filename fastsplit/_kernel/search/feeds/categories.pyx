@@ -1,24 +1,39 @@
-"""Feeds for categorical columns: the node's categories, in the order of their mean targets."""
+"""The feed of a categorical feature: the node's categories, in the order of their mean targets."""
+cimport cython
 from libc.stdint cimport uint64_t
-from libc.stdlib cimport qsort
+from libc.stdlib cimport free, qsort
 from libc.string cimport memset
 
-from ...ranking.column cimport Column, rank_at, value_of
-from ...base.types cimport PAIR, make_key, vectorised
-from .sorted cimport make_feed, row_feed
+from ...base.blocks cimport allocate
+from ...base.keys cimport make_key
 from ...base.memory cimport reserve
+from ...base.platform cimport vectorised
 from ...base.sorting cimport sort_keys
-from ...base.state cimport (
-    CATEGORIES, EXCEPTIONS, FEED_ITEMS, FEED_ROWS, ITEMS, PRESENT, centred, count_work, labels_of,
-    reserve_keys, uncentred, weight_of,
-)
+from ...base.threads cimport count_work
+from ...criteria.criterion cimport reserve_items
+from ...criteria.dataset cimport weight_of
+from ...criteria.encoding cimport SUMS
+from ...criteria.stats cimport centred, uncentred
+from ...ranking.feature cimport Feature, rank_at, value_of
+from ..feed cimport append_total, feed_rows, finish_feed, reserve_keys, start_feed
 
 cdef enum:
     FEW = 256
 
 
-cdef inline Category** present_categories(State s) noexcept nogil:
-    return <Category**>s.scratch[<int>PRESENT].data
+@cython.final
+@cython.auto_pickle(False)
+cdef class Categories:
+    def __cinit__(self, Feed feed not None):
+        self.feed, self.stats = feed, feed.criterion.stats
+        cdef Py_ssize_t n = self.stats.data.most_categories
+        if n:
+            self.present = <Category**>allocate(self.stats.data.arena, n + 1, sizeof(Category*))
+            self.by_rank = <Category*>allocate(self.stats.data.arena, n, sizeof(Category))
+            memset(self.by_rank, 0, n * sizeof(Category))
+
+    def __dealloc__(self):
+        free(self.exceptions.data)
 
 
 cdef int by_mean(const void* first, const void* second) noexcept nogil:
@@ -45,7 +60,7 @@ cdef vectorised sort_by_mean(Category** present, Py_ssize_t n) noexcept nogil:
 
 
 cdef bint equate_close_means(Category** ordered, Py_ssize_t n, double rounding) noexcept nogil:
-    """So that codes, not rounding, order equal means. No term is negative: errors are relative."""
+    """Let codes, not rounding, order equal means. No term is negative, so errors are relative."""
     cdef bint changed = False
     cdef Py_ssize_t i
     for i in range(1, n):
@@ -55,102 +70,95 @@ cdef bint equate_close_means(Category** ordered, Py_ssize_t n, double rounding) 
     return changed
 
 
-cdef Category* order_categories(State s, int32_t feature) except NULL nogil:
-    """Return the totals by rank. Only those present are touched, however many the column has."""
-    cdef const Column* column = s.data.columns + feature
-    cdef bint is_new = s.scratch[<int>CATEGORIES].data == NULL
-    cdef Category* categories = <Category*>reserve(
-        &s.scratch[<int>CATEGORIES], s.most_categories * sizeof(Category)
-    )
-    cdef Category** present = <Category**>reserve(
-        &s.scratch[<int>PRESENT], (s.most_categories + 1) * sizeof(Category*)
-    )
-    cdef const Item* items = <const Item*>s.scratch[<int>ITEMS].data
+cdef int order_categories(Categories categories, int32_t feature) except -1 nogil:
+    """Only the categories that are present are touched, however many the feature has."""
+    cdef const Feature* column = categories.stats.data.features + feature
+    cdef Category** present = categories.present
+    cdef Py_ssize_t i, n, n_rows = categories.stats.n_rows
+    for i in range(categories.n_present):
+        memset(present[i], 0, sizeof(Category))
+    categories.n_present = n = total_categories(categories, categories.stats, column)
+    for i in range(n):
+        present[i].mean /= present[i].weight
+    if column.has_missing and categories.by_rank[0].n_rows:
+        categories.by_rank[0].mean = -1
+    sort_by_mean(present, n)
+    if not categories.feed.criterion.has_exact_counts:
+        if equate_close_means(present, n, 2.0 ** -42 + n_rows * 2.0 ** -52):
+            sort_by_mean(present, n)
+    for i in range(n):
+        present[i].place = i + (present[0].mean >= 0)
+    return count_work(categories.stats.data.threads, 4 * n_rows)
+
+
+cdef inline Py_ssize_t total_categories(
+    Categories categories, NodeStats stats, const Feature* feature
+) noexcept nogil:
     cdef Category* category
     cdef Py_ssize_t i, row, n_present = 0
-    if is_new:
-        memset(categories, 0, s.most_categories * sizeof(Category))
-    for i in range(s.n_present):
-        memset(present[i], 0, sizeof(Category))
-    for i in range(s.n):
-        row = s.node_rows[i]
-        present[n_present] = category = categories + rank_at(column, row)
+    for i in range(stats.n_rows):
+        row = stats.rows[i]
+        categories.present[n_present] = category = categories.by_rank + rank_at(feature, row)
         n_present += category.n_rows == 0
         category.n_rows += 1
-        category.weight += weight_of(s, row)
-        category.mean += weight_of(s, row) * (
-            labels_of(s, 0)[row] if s.classifies
-            else centred(s.data.targets[row], s.outputs[0].lowest, s.y_scale)
+        category.weight += weight_of(stats.data, row)
+        category.mean += weight_of(stats.data, row) * (
+            stats.data.labels[0][row] if stats.data.classifies
+            else centred(stats.data.targets[row], stats.outputs[0].lowest, stats.y_scale)
         )
-        if s.frame.accumulator == PAIR:
-            category.item.weight += items[i].weight
-            category.item.amount += items[i].amount
-    s.n_present = n_present
-    for i in range(n_present):
-        present[i].mean /= present[i].weight
-    if column.has_missing and categories[0].n_rows:
-        categories[0].mean = -1
-    sort_by_mean(present, n_present)
-    if not s.judged and equate_close_means(present, n_present, 2.0 ** -42 + s.n * 2.0 ** -52):
-        sort_by_mean(present, n_present)
-    for i in range(n_present):
-        present[i].place = i + (present[0].mean >= 0)
-    count_work(s, 4 * s.n)
-    return categories
+        if categories.feed.criterion.encoding.accumulator == SUMS:
+            category.total.weight += categories.feed.criterion.items[i].weight
+            category.total.amount += categories.feed.criterion.items[i].amount
+    return n_present
 
 
-cdef int category_feed(State s, int32_t feature, Feed* feed) except -1 nogil:
-    cdef const Category* categories = order_categories(s, feature)
-    cdef Category** present = present_categories(s)
-    cdef uint64_t* keys = reserve_keys(s, 2 * s.n)
-    cdef Item* items
-    cdef int64_t* n_rows
-    cdef Py_ssize_t i, rank
-    if s.frame.accumulator == PAIR:
-        items = <Item*>reserve(&s.scratch[<int>FEED_ITEMS], s.n_present * sizeof(Item))
-        n_rows = <int64_t*>reserve(&s.scratch[<int>FEED_ROWS], (s.n_present + 1) * 8)
-        n_rows[0] = 0
-        for i in range(s.n_present):
-            keys[i] = make_key(present[i].place, i)
-            items[i] = present[i].item
-            n_rows[i + 1] = n_rows[i] + present[i].n_rows
-        feed[0] = make_feed(s, feature, s.lists_end, s.n_present, items)
-        feed.n_rows = n_rows
+cdef int category_feed(Categories categories, int32_t feature) except -1 nogil:
+    cdef Category** present = categories.present
+    cdef Py_ssize_t i, rank, n = categories.stats.n_rows
+    cdef uint64_t* keys
+    order_categories(categories, feature)
+    if categories.feed.criterion.encoding.accumulator == SUMS:
+        reserve_items(categories.feed.criterion, categories.n_present)
+        start_feed(categories.feed, 0, categories.n_present)
+        for i in range(categories.n_present):
+            append_total(categories.feed, present[i].place, present[i].total, present[i].n_rows)
+        finish_feed(categories.feed, feature)
     else:
-        for i in range(s.n):
-            rank = rank_at(s.data.columns + feature, s.node_rows[i])
-            keys[i] = make_key(categories[rank].place, i)
-        sort_keys(keys, keys + s.n, s.n)
-        feed[0] = row_feed(s, feature, s.lists_end, False)
-    feed.true_ranks = False
+        keys = reserve_keys(categories.feed, 2 * n)
+        for i in range(n):
+            rank = rank_at(categories.stats.data.features + feature, categories.stats.rows[i])
+            keys[i] = make_key(categories.by_rank[rank].place, i)
+        sort_keys(keys, keys + n, n)
+        feed_rows(categories.feed, feature, categories.feed.n_reserved, n)
+    categories.feed.has_true_ranks = False
     return 0
 
 
-cdef int list_exceptions(State s, const Cut* cut, Py_ssize_t node_id) except -1 nogil:
-    """Note the categories that do not go where missing values go, as node_id << 32 | code.
-
-    The categories must still be in the order of the cut's column.
-    """
-    cdef const Column* column = s.data.columns + cut.feature
-    cdef const Category* categories = <const Category*>s.scratch[<int>CATEGORIES].data
-    cdef Category** present = present_categories(s)
-    cdef const Category* last_left = present[cut.lower - present[0].place]
+cdef int list_exceptions(
+    Categories categories, const Split* split, Py_ssize_t node_id
+) except -1 nogil:
+    """Append the split's exceptions. The categories must still be in the order of its feature."""
+    cdef const Feature* feature = categories.stats.data.features + split.feature
+    cdef const Category* by_rank = categories.by_rank
+    cdef const Category* last_left = categories.present[split.lower - categories.present[0].place]
     cdef uint64_t* exceptions = <uint64_t*>reserve(
-        &s.scratch[<int>EXCEPTIONS], (s.n_exceptions + column.n_ranks) * 8
+        &categories.exceptions, (categories.n_exceptions + feature.n_ranks) * sizeof(uint64_t)
     )
-    cdef double last_mean = last_left.mean
+    cdef double mean = last_left.mean
     cdef Py_ssize_t i, rank
-    cdef bint goes_left
-    if not s.classifies:
-        last_mean = uncentred(last_mean, s.outputs[0].lowest, s.y_scale)
-    for i in range(column.n_ranks if s.places_absent else s.n_present):
-        rank = i if s.places_absent else present[i] - categories
-        if categories[rank].n_rows:
-            goes_left = categories[rank].place <= cut.lower
+    cdef bint goes_left, places_absent = categories.stats.data.options.places_absent_categories
+    if not categories.stats.data.classifies:
+        mean = uncentred(mean, categories.stats.outputs[0].lowest, categories.stats.y_scale)
+    for i in range(feature.n_ranks if places_absent else categories.n_present):
+        rank = i if places_absent else categories.present[i] - by_rank
+        if by_rank[rank].n_rows:
+            goes_left = by_rank[rank].place <= split.lower
         else:
             # scikit-learn gives a category that is absent from the node a mean of zero.
-            goes_left = last_mean > 0 or last_mean == 0 and categories + rank < last_left
-        if rank >= column.has_missing and goes_left != cut.missing_left:
-            exceptions[s.n_exceptions] = make_key(node_id, <uint64_t>value_of(column, rank))
-            s.n_exceptions += 1
+            goes_left = mean > 0 or mean == 0 and by_rank + rank < last_left
+        if rank >= feature.has_missing and goes_left != split.missing_left:
+            exceptions[categories.n_exceptions] = make_key(
+                node_id, <uint64_t>value_of(feature, rank)
+            )
+            categories.n_exceptions += 1
     return 0

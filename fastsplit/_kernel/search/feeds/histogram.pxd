@@ -1,55 +1,70 @@
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-from ...base.types cimport PAIR, Item, Node, bit_length
-from ..features cimport searches_all
-from ...base.state cimport State
+from ...base.memory cimport Buffer
+from ...base.platform cimport bit_length
+from ...criteria.criterion cimport Criterion
+from ...criteria.dataset cimport Dataset
+from ...criteria.encoding cimport SUMS, Item
+from ..candidates cimport Candidates
+from ..node cimport Node
 
 cdef enum:
     MOST_CHANNELS = 32
+    MOST_BLOCKS = 64
 
-# How one column's ranks fall into buckets. Rank 0 is always alone: it means missing, or it is
-# the lowest value, which is so often the commonest.
-cdef struct Grid:
+# One feature's histogram. Each bin holds 2**shift neighbouring ranks, except that rank 0 is alone
+# in bin 0: it means missing, or it is the lowest value, which is often the commonest.
+cdef struct Histogram:
     int shift
-    Py_ssize_t n_buckets
-    Py_ssize_t n_cells  # per bucket
+    Py_ssize_t n_bins
+    Py_ssize_t n_cells  # In each bin: one for each channel, and perhaps one that counts rows.
     Item* cells
 
 
-cdef Py_ssize_t totals_size(State s, int bits) noexcept nogil
-cdef int fill_totals(State s, Node* node) except -1 nogil
-cdef int pass_on_totals(State s, Node* node, Node* smaller, Node* larger) except -1 nogil
-cdef void release_totals(State s, Node* node) noexcept nogil
+cdef class Histograms:
+    cdef Dataset data
+    cdef Criterion criterion
+    cdef Candidates candidates
+    cdef Buffer blocks[<int>MOST_BLOCKS]  # A block holds all histograms of one node.
+    cdef uint8_t in_use[<int>MOST_BLOCKS]
 
 
-cdef inline Py_ssize_t bucket_of(Py_ssize_t rank, int shift) noexcept nogil:
+cdef int build_histograms(Histograms pool, Node* node) except -1 nogil
+cdef int pass_to_children(Histograms pool, Node* node, Node* smaller, Node* larger) except -1 nogil
+cdef void release_histograms(Histograms pool, Node* node) noexcept nogil
+
+
+cdef inline Py_ssize_t bin_of(Py_ssize_t rank, int shift) noexcept nogil:
     return ((rank - 1) >> shift) + 1
 
 
-cdef inline Py_ssize_t n_channels(State s) noexcept nogil:
-    """A bucket has a cell for each class, or for each sign of a pair's amount."""
-    return 2 if s.frame.accumulator == PAIR else s.n_classes
+cdef inline Py_ssize_t n_channels(Criterion criterion) noexcept nogil:
+    """A bin totals each class apart. For SUMS, it totals each sign of amount apart."""
+    return 2 if criterion.encoding.accumulator == SUMS else criterion.encoding.n_classes
 
 
-cdef inline bint counts_rows(State s) noexcept nogil:
-    """Whether buckets need one more cell, because their weight does not tell their rows."""
-    return s.min_leaf > 1 and s.data.weights != NULL
+cdef inline bint counts_rows(Dataset data) noexcept nogil:
+    """Whether rows must be counted, because their weight does not tell their number."""
+    return data.options.min_samples_leaf > 1 and data.weights != NULL
 
 
-cdef inline Py_ssize_t cells_per_column(State s, int bits) noexcept nogil:
-    return (min(s.most_ranks, (1 << bits) + 1) * (n_channels(s) + counts_rows(s))) | 4
+cdef inline Py_ssize_t cells_per_feature(Histograms pool, int bits) noexcept nogil:
+    cdef Py_ssize_t n_bins = min(pool.data.most_ranks, (1 << bits) + 1)
+    return n_bins * (n_channels(pool.criterion) + counts_rows(pool.data)) | 4
 
 
-cdef inline Grid grid_of(State s, const Node* node, Py_ssize_t candidate) noexcept nogil:
-    cdef int32_t feature = s.candidates[candidate]
-    cdef uint32_t last = s.data.columns[feature].n_ranks - 1
-    cdef int bits = node.bucket_bits
-    if s.data.columns[feature].mostly_lowest:
-        bits = max(bits - 3, 2)  # few rows are left for the other buckets
+cdef inline Histogram histogram_of(
+    Histograms pool, const Node* node, Py_ssize_t candidate
+) noexcept nogil:
+    cdef int32_t feature = pool.candidates.features[candidate]
+    cdef uint32_t last = pool.data.features[feature].n_ranks - 1
+    cdef int bits = node.bin_bits
+    if pool.data.features[feature].mostly_lowest:
+        bits = max(bits - 3, 2)  # Few rows are left for the other bins.
     cdef int shift = bit_length((last - 1) >> bits) if last >> bits else 0
-    # Children inherit totals only when all columns are searched, and then find them by column.
-    cdef Py_ssize_t index = feature if searches_all(s) else candidate
-    return Grid(
-        shift, bucket_of(last, shift) + 1, n_channels(s) + counts_rows(s),
-        node.totals + index * cells_per_column(s, node.bucket_bits),
+    # Children inherit histograms only if all features are searched, and then find them by feature.
+    cdef Py_ssize_t index = feature if pool.data.options.searches_all_features else candidate
+    return Histogram(
+        shift, bin_of(last, shift) + 1, n_channels(pool.criterion) + counts_rows(pool.data),
+        node.histograms + index * cells_per_feature(pool, node.bin_bits),
     )

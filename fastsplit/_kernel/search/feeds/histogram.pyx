@@ -1,129 +1,148 @@
-"""Total a node's items per bucket of adjacent ranks, for each candidate column."""
-from libc.stdint cimport int64_t, uint8_t, uint16_t
+"""Build a node's histograms: the totals of its items in bins of neighbouring ranks."""
+cimport cython
+from libc.stdint cimport int64_t, uint16_t
+from libc.stdlib cimport free
 from libc.string cimport memset
 
-from ...ranking.column cimport rank_at
-from ...base.types cimport rank_t, vectorised
-from ...criteria.items cimport load_items
 from ...base.memory cimport reserve
-from ...base.state cimport MOST_TOTALS, count_work
+from ...base.platform cimport vectorised
+from ...base.threads cimport count_work
+from ...criteria.criterion cimport encode_rows
+from ...criteria.encoding cimport less
+from ...ranking.feature cimport Feature, rank_at, rank_t
 
 cdef enum:
-    BLOCK = 2048  # rows whose items are made at a time
-    GROUP = 4  # columns per pass: they share the loads, and their updates overlap
-    SHARED_WORK = 1 << 19  # below this many updates, waking threads costs more than it saves
+    BLOCK = 2048  # The items of this many rows are made at a time.
+    GROUP = 4  # This many features share a pass, so that their updates overlap.
+    LEAST_SHARED_WORK = 1 << 19  # For fewer updates, waking threads costs more than it saves.
 
 
-cdef Py_ssize_t totals_size(State s, int bits) noexcept nogil:
-    cdef Py_ssize_t n_columns = s.n_features if searches_all(s) else s.n_candidates
-    return n_columns * cells_per_column(s, bits) * sizeof(Item)
+@cython.final
+@cython.auto_pickle(False)
+cdef class Histograms:
+    """A pool of memory for the histograms of the nodes that wait to be searched."""
+
+    def __cinit__(self, Criterion criterion not None, Candidates candidates not None):
+        self.data, self.criterion, self.candidates = criterion.data, criterion, candidates
+
+    def __dealloc__(self):
+        cdef int i
+        for i in range(<int>MOST_BLOCKS):
+            free(self.blocks[i].data)
 
 
-cdef int acquire_totals(State s, Node* node, bint optional) except -1 nogil:
-    """Return 0 if an optional block would take the nodes' blocks past their share of memory."""
-    cdef Py_ssize_t i, size = totals_size(s, node.bucket_bits), held = size, free = -1, n_free = 0
-    for i in range(<int>MOST_TOTALS - 1, -1, -1):
-        if s.totals_in_use[i]:
-            held += s.totals[i].size
+cdef int acquire_block(Histograms pool, Node* node, bint is_optional) except -1 nogil:
+    """Return 0 if an optional block would take the pool past about one byte for each cell of X."""
+    cdef Py_ssize_t i, chosen = -1, n_free = 0, n_features = pool.data.n_features
+    cdef Py_ssize_t size = cells_per_feature(pool, node.bin_bits) * sizeof(Item)
+    size *= n_features if pool.data.options.searches_all_features else pool.candidates.n
+    cdef Py_ssize_t held = size
+    for i in range(<int>MOST_BLOCKS - 1, -1, -1):
+        if pool.in_use[i]:
+            held += pool.blocks[i].size
         else:
-            free = i
+            chosen = i
             n_free += 1
-    if optional and (n_free < 3 or held > max(1 << 22, s.n_rows * s.n_features)):
+    if is_optional and (n_free < 3 or held > max(1 << 22, pool.data.n_samples * n_features)):
         return 0
-    node.totals = <Item*>reserve(&s.totals[free], size)
-    s.totals_in_use[free] = True
+    node.histograms = <Item*>reserve(&pool.blocks[chosen], size)
+    pool.in_use[chosen] = True
     return 1
 
 
-cdef void release_totals(State s, Node* node) noexcept nogil:
+cdef void release_histograms(Histograms pool, Node* node) noexcept nogil:
     cdef Py_ssize_t i = 0
-    if node.totals != NULL:
-        while s.totals[i].data != node.totals:
+    if node.histograms != NULL:
+        while pool.blocks[i].data != node.histograms:
             i += 1
-        s.totals_in_use[i] = False
-        node.totals = NULL
+        pool.in_use[i] = False
+        node.histograms = NULL
 
 
-cdef int fill_totals(State s, Node* node) except -1 nogil:
-    acquire_totals(s, node, False)
-    return total_rows(s, node)
+cdef int build_histograms(Histograms pool, Node* node) except -1 nogil:
+    acquire_block(pool, node, False)
+    return fill(pool, node)
 
 
-cdef int pass_on_totals(State s, Node* node, Node* smaller, Node* larger) except -1 nogil:
-    """Total the smaller child's rows. The larger child's totals are then a difference."""
+cdef int pass_to_children(Histograms pool, Node* node, Node* smaller, Node* larger) except -1 nogil:
+    """Build the smaller child's histograms. The larger child's are the parent's less those."""
     cdef Py_ssize_t i, j
-    cdef Grid whole, part
-    smaller.bucket_bits = larger.bucket_bits = node.bucket_bits
-    smaller.frame = larger.frame = s.frame
-    if not acquire_totals(s, smaller, True):
+    cdef Histogram whole, part
+    smaller.encoding = larger.encoding = pool.criterion.encoding
+    if not acquire_block(pool, smaller, True):
         return 0
-    total_rows(s, smaller)
-    for j in range(s.n_candidates):
-        if not s.data.columns[s.candidates[j]].categorical:
-            whole, part = grid_of(s, node, j), grid_of(s, smaller, j)
-            for i in range(whole.n_buckets * whole.n_cells):
-                whole.cells[i].weight -= part.cells[i].weight
-                whole.cells[i].amount -= part.cells[i].amount
-    larger.totals, node.totals = node.totals, NULL
+    fill(pool, smaller)
+    for j in range(pool.candidates.n):
+        if not candidate_at(pool, j).categorical:
+            whole, part = histogram_of(pool, node, j), histogram_of(pool, smaller, j)
+            for i in range(whole.n_bins * whole.n_cells):
+                whole.cells[i] = less(whole.cells[i], part.cells[i])
+    larger.histograms, node.histograms = node.histograms, NULL
     return 0
 
 
-cdef int total_rows(State s, const Node* node) except -1 nogil:
-    cdef Py_ssize_t first = 0, n = node.end - node.start
-    cdef Py_ssize_t step = max(GROUP * s.n_threads, (1 << 25) // n)
-    while first < s.n_candidates:
-        step = min(step, s.n_candidates - first)
-        if s.n_threads > 1 and n * step >= SHARED_WORK:
-            share_columns(s, node, first, first + step)
+cdef inline const Feature* candidate_at(Histograms pool, Py_ssize_t j) noexcept nogil:
+    return pool.data.features + pool.candidates.features[j]
+
+
+cdef int fill(Histograms pool, const Node* node) except -1 nogil:
+    cdef Py_ssize_t first = 0, n = node.end - node.start, n_threads = pool.data.threads.n_threads
+    cdef Py_ssize_t step = max(GROUP * n_threads, (1 << 25) // n)
+    while first < pool.candidates.n:
+        step = min(step, pool.candidates.n - first)
+        if n_threads > 1 and n * step >= LEAST_SHARED_WORK:
+            fill_in_threads(pool, node[0], first, step)
         else:
-            total_columns(s, node, first, first + step)
-        count_work(s, n * step)
+            fill_features(pool, node, first, first + step)
+        count_work(pool.data.threads, n * step)
         first += step
     return 0
 
 
-cdef int share_columns(
-    State s, const Node* node, Py_ssize_t first, Py_ssize_t end
+cdef int fill_in_threads(
+    Histograms pool, Node node, Py_ssize_t first, Py_ssize_t n
 ) except -1 with gil:
-    cdef Node copy = node[0]
+    cdef Py_ssize_t n_parts = min(pool.data.threads.n_threads, n)
 
-    def total_part(Py_ssize_t part_first, Py_ssize_t part_end):
+    def fill_part(Py_ssize_t i):
         with nogil:
-            total_columns(s, &copy, first + part_first, first + part_end)
+            fill_features(pool, &node, first + n * i // n_parts, first + n * (i + 1) // n_parts)
 
-    s.team.share(total_part, end - first)
+    others = pool.data.threads.pool.map(fill_part, range(1, n_parts))
+    fill_part(0)
+    list(others)
     return 0
 
 
-cdef void total_columns(
-    State s, const Node* node, Py_ssize_t first, Py_ssize_t end
+cdef void fill_features(
+    Histograms pool, const Node* node, Py_ssize_t first, Py_ssize_t end
 ) noexcept nogil:
     cdef Item items[BLOCK]
-    cdef Item whole[MOST_CHANNELS]
+    cdef Item node_total[MOST_CHANNELS]
     cdef Py_ssize_t j, n, start = node.start
-    cdef Grid grid
+    cdef const uint32_t* rows
+    cdef Histogram histogram
     cdef bint skips_lowest = False
-    memset(whole, 0, sizeof(whole))
+    memset(node_total, 0, sizeof(node_total))
     for j in range(first, end):
-        if not s.data.columns[s.candidates[j]].categorical:
-            grid = grid_of(s, node, j)
-            memset(grid.cells, 0, grid.n_buckets * grid.n_cells * sizeof(Item))
-            skips_lowest |= s.data.columns[s.candidates[j]].mostly_lowest
+        if not candidate_at(pool, j).categorical:
+            histogram = histogram_of(pool, node, j)
+            memset(histogram.cells, 0, histogram.n_bins * histogram.n_cells * sizeof(Item))
+            skips_lowest |= candidate_at(pool, j).mostly_lowest
     while start < node.end:
-        n = min(BLOCK, node.end - start)
-        load_items(s, s.rows + start, n, items)
-        total_block(s, node, first, end, s.rows + start, items, n, <const uint8_t*>NULL)
-        total_block(s, node, first, end, s.rows + start, items, n, <const uint16_t*>NULL)
-        total_block(s, node, first, end, s.rows + start, items, n, <const uint32_t*>NULL)
-        if counts_rows(s):
-            count_block(s, node, first, end, s.rows + start, n)
-        if skips_lowest:
-            add_by_channel(whole, items, n, s.frame.accumulator == PAIR)
+        rows, n = pool.data.samples + start, min(BLOCK, node.end - start)
         start += n
+        encode_rows(pool.criterion, rows, n, items)
+        add_block(pool, node, first, end, rows, items, n, <const uint8_t*>NULL)
+        add_block(pool, node, first, end, rows, items, n, <const uint16_t*>NULL)
+        add_block(pool, node, first, end, rows, items, n, <const uint32_t*>NULL)
+        if counts_rows(pool.data):
+            count_block(pool, node, first, end, rows, n)
+        if skips_lowest:
+            add_by_channel(node_total, items, n, pool.criterion.encoding.accumulator == SUMS)
     for j in range(first, end):
-        if s.data.columns[s.candidates[j]].mostly_lowest:
-            if not s.data.columns[s.candidates[j]].categorical:
-                fill_lowest(grid_of(s, node, j), whole, n_channels(s))
+        if candidate_at(pool, j).mostly_lowest and not candidate_at(pool, j).categorical:
+            fill_lowest(histogram_of(pool, node, j), node_total, n_channels(pool.criterion))
 
 
 cdef inline Py_ssize_t channel_of(Item item, bint by_sign) noexcept nogil:
@@ -153,99 +172,89 @@ cdef vectorised add_by_channel(
     add_item(cells + 1, Item(positive_weight, positive_amount))
 
 
-cdef void fill_lowest(Grid grid, const Item* whole, Py_ssize_t n) noexcept nogil:
+cdef void fill_lowest(Histogram histogram, const Item* node_total, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t b, k
-    cdef int64_t weight, amount
+    cdef Item rest
     for k in range(n):
-        weight, amount = whole[k].weight, whole[k].amount
-        for b in range(1, grid.n_buckets):
-            weight -= grid.cells[b * grid.n_cells + k].weight
-        for b in range(1, grid.n_buckets):
-            amount -= grid.cells[b * grid.n_cells + k].amount
-        grid.cells[k] = Item(weight, amount)
+        rest = node_total[k]
+        for b in range(1, histogram.n_bins):
+            rest = less(rest, histogram.cells[b * histogram.n_cells + k])
+        histogram.cells[k] = rest
 
 
 cdef inline void add_above_lowest(
-    Grid grid, const rank_t* ranks, const uint32_t* rows, const Item* items, Py_ssize_t n,
-    bint by_sign,
+    Histogram histogram, const rank_t* ranks, const uint32_t* rows, const Item* items,
+    Py_ssize_t n, bint by_sign,
 ) noexcept nogil:
-    """Updates of one cell wait for each other, so `fill_lowest` finds the crowded one instead."""
-    cdef uint16_t slots[BLOCK]
-    cdef Py_ssize_t i, bucket, n_above = 0
+    """Updates of one cell wait for each other, so the crowded bin 0 is left to `fill_lowest`."""
+    cdef uint16_t above[BLOCK]
+    cdef Py_ssize_t i, b, n_above = 0
     cdef Item item
     for i in range(n):
-        slots[n_above] = i
+        above[n_above] = i
         n_above += ranks[rows[i]] != 0
     for i in range(n_above):
-        item, bucket = items[slots[i]], bucket_of(ranks[rows[slots[i]]], grid.shift)
-        add_item(grid.cells + bucket * grid.n_cells + channel_of(item, by_sign), item)
+        item, b = items[above[i]], bin_of(ranks[rows[above[i]]], histogram.shift)
+        add_item(histogram.cells + b * histogram.n_cells + channel_of(item, by_sign), item)
 
 
-cdef vectorised total_block(
-    State s, const Node* node, Py_ssize_t first, Py_ssize_t end,
+cdef vectorised add_block(
+    Histograms pool, const Node* node, Py_ssize_t first, Py_ssize_t end,
     const uint32_t* rows, const Item* items, Py_ssize_t n, const rank_t* width,
 ) noexcept nogil:
-    """Add some rows to the candidates whose ranks are of the type of `width`."""
-    cdef const void* ranks[GROUP]
-    cdef Grid grids[GROUP]
+    """Add some rows to the histograms of the candidates whose ranks have the type of `width`."""
+    cdef const rank_t* ranks[GROUP]
+    cdef Histogram group[GROUP]
+    cdef const Feature* feature
     cdef Py_ssize_t j, size = 0
-    cdef bint paired = s.frame.accumulator == PAIR and not counts_rows(s)
+    cdef bint by_sign = pool.criterion.encoding.accumulator == SUMS
     for j in range(first, end):
-        if (
-            s.data.columns[s.candidates[j]].width == sizeof(width[0])
-            and not s.data.columns[s.candidates[j]].categorical
-        ):
-            ranks[size] = s.data.columns[s.candidates[j]].ranks
-            grids[size] = grid_of(s, node, j)
-            if s.data.columns[s.candidates[j]].mostly_lowest:
-                add_above_lowest(
-                    grids[size], <const rank_t*>ranks[size], rows, items, n,
-                    s.frame.accumulator == PAIR,
-                )
+        feature = candidate_at(pool, j)
+        if feature.width == sizeof(width[0]) and not feature.categorical:
+            ranks[size], group[size] = <const rank_t*>feature.ranks, histogram_of(pool, node, j)
+            if feature.mostly_lowest:
+                add_above_lowest(group[size], ranks[size], rows, items, n, by_sign)
             else:
                 size += 1
         if size == GROUP or j == end - 1 and size:
             # Constant arguments give each usual case a loop of its own.
-            if not paired:
-                add_rows(
-                    grids, <const rank_t**>ranks, size, rows, items, n,
-                    s.frame.accumulator == PAIR, grids[0].n_cells,
-                )
+            if not by_sign or group[0].n_cells != 2:
+                add_rows(group, ranks, size, rows, items, n, by_sign, group[0].n_cells)
             elif size == 4:
-                add_rows(grids, <const rank_t**>ranks, 4, rows, items, n, True, 2)
+                add_rows(group, ranks, 4, rows, items, n, True, 2)
             elif size == 3:
-                add_rows(grids, <const rank_t**>ranks, 3, rows, items, n, True, 2)
+                add_rows(group, ranks, 3, rows, items, n, True, 2)
             elif size == 2:
-                add_rows(grids, <const rank_t**>ranks, 2, rows, items, n, True, 2)
+                add_rows(group, ranks, 2, rows, items, n, True, 2)
             else:
-                add_rows(grids, <const rank_t**>ranks, 1, rows, items, n, True, 2)
+                add_rows(group, ranks, 1, rows, items, n, True, 2)
             size = 0
 
 
 cdef inline void add_rows(
-    const Grid* grids, const rank_t** ranks, int size,
+    const Histogram* group, const rank_t** ranks, int size,
     const uint32_t* rows, const Item* items, Py_ssize_t n, bint by_sign, Py_ssize_t n_cells,
 ) noexcept nogil:
-    cdef Py_ssize_t i, j, row, channel
+    cdef Py_ssize_t i, j, row, channel, b
     cdef Item item
-    cdef Item* cell
     for i in range(n):
         row, item = rows[i], items[i]
         channel = channel_of(item, by_sign)
         for j in range(GROUP):
             if j < size:
-                cell = grids[j].cells + channel + bucket_of(ranks[j][row], grids[j].shift) * n_cells
-                add_item(cell, item)
+                b = bin_of(ranks[j][row], group[j].shift)
+                add_item(group[j].cells + channel + b * n_cells, item)
 
 
 cdef void count_block(
-    State s, const Node* node, Py_ssize_t first, Py_ssize_t end, const uint32_t* rows, Py_ssize_t n
+    Histograms pool, const Node* node, Py_ssize_t first, Py_ssize_t end,
+    const uint32_t* rows, Py_ssize_t n,
 ) noexcept nogil:
-    cdef Py_ssize_t i, j, bucket
-    cdef Grid grid
+    cdef Py_ssize_t i, j, b
+    cdef Histogram histogram
     for j in range(first, end):
-        if not s.data.columns[s.candidates[j]].categorical:
-            grid = grid_of(s, node, j)
+        if not candidate_at(pool, j).categorical:
+            histogram = histogram_of(pool, node, j)
             for i in range(n):
-                bucket = bucket_of(rank_at(s.data.columns + s.candidates[j], rows[i]), grid.shift)
-                grid.cells[(bucket + 1) * grid.n_cells - 1].weight += 1
+                b = bin_of(rank_at(candidate_at(pool, j), rows[i]), histogram.shift)
+                histogram.cells[(b + 1) * histogram.n_cells - 1].weight += 1

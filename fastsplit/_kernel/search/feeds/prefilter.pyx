@@ -1,163 +1,185 @@
-"""Bound the cuts of a small node, so that few columns and rows need sweeping.
+"""The prefilter: score a small node's splits in float32, so that few of them need sweeping.
 
-The best cut that the tallies show raises the floor, and each column keeps the window of ranks
-whose cuts may reach it.
+The best score raises the lower bound, and each feature keeps the window of ranks that may reach it.
 """
-from libc.stdint cimport int32_t, int64_t, uint32_t
+cimport cython
+from libc.stdint cimport uint32_t
 
-from ...ranking.column cimport Column
-from ...base.types cimport Item, Window, bit_length, vector_bytes, vectorised
-from ...base.memory cimport reserve
-from .scores cimport Scale, bound_inside, make_scale, raise_floor, score_cut, score_t
-from ...base.state cimport ITEMS, TALLIES, count_work
-from .tallies cimport (
-    LANES, LOW, LOW_BITS, MOST_ENTRIES, MOST_RANGE_BITS, Ranges, gather, padded, tally_by_comparing,
-    tally_by_ranges,
-)
+from ...base.blocks cimport allocate
+from ...base.platform cimport bit_length, vector_bytes, vectorised
+from ...base.threads cimport count_work
+from ...criteria.bounds cimport largest_excess
+from ...criteria.criterion cimport Criterion
+from ...criteria.dataset cimport Dataset
+from ...criteria.encoding cimport Item
+from ...criteria.stats cimport NodeStats
+from ...ranking.feature cimport Feature
 from .histogram cimport counts_rows
+from .scores cimport Scale, bound_inside, least_score, make_scale, score_edge, score_t
+from .words cimport (
+    LANES, MOST_BITS, MOST_ENTRIES, WEIGHT_BITS, WEIGHT_MASK, Binning, gather, padded,
+    total_by_bins, total_by_comparing,
+)
 
-cdef enum:
-    GROUP = 32  # columns at a time
-
-cdef Py_ssize_t MOST_COMPARED = 2 * vector_bytes()  # rows
+cdef Py_ssize_t MOST_COMPARED_ROWS = 2 * vector_bytes()
 
 # How to read the node's words.
 cdef struct Reading:
     Scale scale
     float mean
-    float rise_per_amount  # the most excess that a unit of positive amount adds
-    bint counted  # whether rows are tallied apart from their weight
+    float rise_per_amount  # The most excess that a unit of positive amount adds.
+    bint counted  # True if rows are counted apart from their weight.
     int32_t n_rows
     int32_t least_rows
 
 
-cdef Py_ssize_t screen(State s, Py_ssize_t first) except -1 nogil:
+@cython.final
+@cython.auto_pickle(False)
+cdef class Prefilter:
+    def __cinit__(self, Candidates candidates not None, Selection selection not None):
+        self.candidates, self.selection = candidates, selection
+
+
+cdef Py_ssize_t filter_candidates(Prefilter prefilter, Py_ssize_t first) except -1 nogil:
     """Set the windows of some candidates from `first` on, and return the next one."""
-    cdef Py_ssize_t i, n_columns = min(s.n_candidates - first, <Py_ssize_t>GROUP)
-    cdef void* memory = reserve(&s.scratch[<int>TALLIES], 8 * (GROUP + 1) * padded(s.n))
-    if s.n <= MOST_COMPARED:
-        screen_cuts(s, first, n_columns, <int32_t*>memory)
+    cdef Py_ssize_t n = min(prefilter.candidates.n - first, <Py_ssize_t>FEATURES_AT_ONCE)
+    if prefilter.windows == NULL:
+        allocate_workspace(prefilter, prefilter.candidates.stats.data)
+    if prefilter.candidates.stats.n_rows <= MOST_COMPARED_ROWS:
+        filter_by_comparing(prefilter, prefilter.candidates.stats, first, n)
     else:
-        screen_ranges(s, first, n_columns, <int64_t*>memory)
-    for i in range(first, first + n_columns if s.has_categories else first):
-        s.windows[i].is_open |= s.data.columns[s.candidates[i]].categorical
-    count_work(s, s.n * n_columns)
-    return first + n_columns
+        filter_by_bins(prefilter, prefilter.candidates.stats, first, n)
+    count_work(prefilter.candidates.stats.data.threads, prefilter.candidates.stats.n_rows * n)
+    return first + n
 
 
-cdef inline Reading make_words(State s, int32_t* words) noexcept nogil:
+cdef int allocate_workspace(Prefilter prefilter, Dataset data) except -1 nogil:
+    cdef Py_ssize_t size = padded(min(data.n_samples, <Py_ssize_t>WEIGHT_MASK))
+    prefilter.both_words = <int64_t*>allocate(data.arena, size, sizeof(int64_t))
+    size = 2 * size + 2 * FEATURES_AT_ONCE * min(size, <Py_ssize_t>MOST_ENTRIES)
+    prefilter.workspace = <int32_t*>allocate(data.arena, size, sizeof(int32_t))
+    prefilter.windows = <Window*>allocate(data.arena, data.n_features, sizeof(Window))
+    return 0
+
+
+cdef inline Reading make_words(Criterion criterion, int32_t* words) noexcept nogil:
     """Round the amounts until the total of either sign fits a word."""
-    cdef const Item* items = <const Item*>s.scratch[<int>ITEMS].data
-    cdef Py_ssize_t i, n = s.n
+    cdef const Item* items = &criterion.items[0]
+    cdef Py_ssize_t i, n = criterion.stats.n_rows
     cdef int64_t size = 0
     cdef int32_t total = 0
     cdef Reading reading
     for i in range(n):
         size += max(items[i].amount, <int64_t>0)
-    size = max(size, size - s.total.amount)
-    cdef int shift = bit_length((size + (size >> 6)) >> (31 - LOW_BITS))
+    size = max(size, size - criterion.total.amount)
+    cdef int shift = bit_length((size + (size >> 6)) >> (31 - WEIGHT_BITS))
     cdef int64_t step = <int64_t>1 << shift
     for i in range(n):
-        words[i] = ((items[i].amount + (step >> 1)) >> shift) * (LOW + 1) + items[i].weight
+        words[i] = ((items[i].amount + (step >> 1)) >> shift) * (WEIGHT_MASK + 1) + items[i].weight
         total += words[i]
-    reading.scale = make_scale(s, step)
-    reading.mean = <float>(total >> LOW_BITS) / <float>s.weight
-    reading.rise_per_amount = 1 - reading.mean if s.classifies else 1
-    reading.counted, reading.least_rows = counts_rows(s), min(s.min_leaf, n)
-    reading.n_rows = n if reading.counted else total & LOW
+    reading.scale = make_scale(criterion, step)
+    reading.mean = <float>(total >> WEIGHT_BITS) / <float>criterion.stats.weight
+    reading.rise_per_amount = 1 - reading.mean if criterion.data.classifies else 1
+    reading.counted = counts_rows(criterion.data)
+    reading.least_rows = min(criterion.data.options.min_samples_leaf, n)
+    reading.n_rows = n if reading.counted else total & WEIGHT_MASK
     return reading
 
 
-cdef vectorised screen_cuts(
-    State s, Py_ssize_t first, Py_ssize_t n_columns, int32_t* words
+cdef vectorised filter_by_comparing(
+    Prefilter prefilter, NodeStats stats, Py_ssize_t first, Py_ssize_t n_features
 ) noexcept nogil:
-    """Score every cut."""
+    """Score every split."""
     cdef int32_t lefts[MOST_ENTRIES]
     cdef int32_t counts[MOST_ENTRIES]
-    cdef score_t bests[GROUP]
-    cdef Py_ssize_t i, j, n = s.n, size = padded(n)
+    cdef score_t bests[FEATURES_AT_ONCE]
+    cdef Py_ssize_t i, j, n = stats.n_rows, size = padded(n)
+    cdef const int32_t* features = prefilter.candidates.features + first
+    cdef int32_t* words = prefilter.workspace
     cdef int32_t* ones = words + size
-    cdef int32_t* tables = ones + size  # for each column, its ranks and then their scores
+    cdef int32_t* tables = ones + size  # Each feature has its ranks, then their scores.
     cdef int32_t* ranks
-    cdef const Column* column
+    cdef const Feature* feature
     cdef score_t least, best = -1
     cdef int32_t missing, n_missing
-    for j in range(n_columns):
-        gather(s.data.columns[s.candidates[first + j]], s.node_rows, n, tables + 2 * size * j)
-    cdef Reading reading = make_words(s, words)
+    for j in range(n_features):
+        gather(stats.data.features[features[j]], stats.rows, n, tables + 2 * size * j)
+    cdef Reading reading = make_words(prefilter.selection.criterion, words)
     for i in range(size if reading.counted else 0):
         ones[i] = 1
-    for j in range(n_columns):
-        column = s.data.columns + s.candidates[first + j]
+    for j in range(n_features):
+        feature = stats.data.features + features[j]
         bests[j] = -1
-        if column.categorical:
+        if feature.categorical:
             continue
         ranks = tables + 2 * size * j
-        tally_by_comparing(ranks, words, n, lefts)
+        total_by_comparing(ranks, words, n, lefts)
         if reading.counted:
-            tally_by_comparing(ranks, ones, n, counts)
+            total_by_comparing(ranks, ones, n, counts)
         missing = n_missing = 0
-        for i in range(n if column.has_missing else 0):
+        for i in range(n if feature.has_missing else 0):
             missing += words[i] & -<int32_t>(ranks[i] == 0)
             n_missing += ranks[i] == 0
         bests[j] = score_edges(reading, lefts, counts, size, missing, n_missing, ranks + size)
         best = max(best, bests[j])
-    least = raise_floor(s, reading.scale, best)
-    for j in range(n_columns):
-        s.windows[first + j].is_open = False
+    least = least_score(prefilter.selection, reading.scale, best)
+    for j in range(n_features):
+        prefilter.windows[first + j].is_open = False
         if bests[j] >= least:
             ranks = tables + 2 * size * j
-            s.windows[first + j] = span(ranks + size, size, least, ranks)
+            prefilter.windows[first + j] = span(ranks + size, size, least, ranks)
 
 
-cdef vectorised screen_ranges(
-    State s, Py_ssize_t first, Py_ssize_t n_columns, int64_t* both
+cdef vectorised filter_by_bins(
+    Prefilter prefilter, NodeStats stats, Py_ssize_t first, Py_ssize_t n_features
 ) noexcept nogil:
-    """Score the cuts between ranges, and bound those inside."""
-    cdef int32_t tallies[2][LANES + MOST_ENTRIES]
-    cdef int32_t* lefts = tallies[0] + LANES
-    cdef int32_t* extras = tallies[1] + LANES
-    cdef score_t bests[GROUP]
-    cdef Ranges ranges[GROUP]
-    cdef Py_ssize_t i, j, size, n = s.n
-    cdef int bits = min(bit_length(n) - 1, <int>MOST_RANGE_BITS)
-    cdef int32_t* ranks = <int32_t*>(both + padded(n))
+    """Score the splits between bins, and bound those inside."""
+    cdef int32_t totals[2][LANES + MOST_ENTRIES]
+    cdef int32_t* lefts = totals[0] + LANES
+    cdef int32_t* extras = totals[1] + LANES
+    cdef score_t bests[FEATURES_AT_ONCE]
+    cdef Binning bins[FEATURES_AT_ONCE]
+    cdef Py_ssize_t i, j, size, n = stats.n_rows
+    cdef int bits = min(bit_length(n) - 1, <int>MOST_BITS)
+    cdef const int32_t* features = prefilter.candidates.features + first
+    cdef int64_t* both = prefilter.both_words
+    cdef int32_t* ranks = prefilter.workspace
     cdef score_t* all_scores = ranks + padded(n)
-    cdef Py_ssize_t most_ranges = padded((1 << bits) + 1)
+    cdef Py_ssize_t most_bins = padded((1 << bits) + 1)
     cdef score_t* scores
     cdef score_t least, best = -1
     cdef int32_t missing
-    cdef const Column* column
-    cdef Reading reading = make_words(s, ranks)
+    cdef const Feature* feature
+    cdef Reading reading = make_words(prefilter.selection.criterion, ranks)
     for i in range(n):
-        both[i] = (<int64_t>(max(ranks[i], 0) & ~LOW | 1) << 32) + ranks[i]
-    for j in range(n_columns):
-        column = s.data.columns + s.candidates[first + j]
+        both[i] = (<int64_t>(max(ranks[i], 0) & ~WEIGHT_MASK | 1) << 32) + ranks[i]
+    for j in range(n_features):
+        feature = stats.data.features + features[j]
         bests[j] = -1
-        if column.categorical:
+        if feature.categorical:
             continue
-        gather(column[0], s.node_rows, n, ranks)
-        ranges[j] = tally_by_ranges(ranks, both, n, bits, lefts, extras)
-        size = padded(ranges[j].n)
-        scores = all_scores + j * most_ranges
-        missing = -<int32_t>(ranges[j].lowest < column.has_missing)
+        gather(feature[0], stats.rows, n, ranks)
+        bins[j] = total_by_bins(ranks, both, n, bits, lefts, extras)
+        size = padded(bins[j].n)
+        scores = all_scores + j * most_bins
+        missing = -<int32_t>(bins[j].lowest < feature.has_missing)
         bests[j] = score_edges(
             reading, lefts, extras, size, lefts[0] & missing, extras[0] & missing, scores
         )
         best = max(best, bests[j])
-        if ranges[j].shift:
-            tallies[0][LANES - 1] = lefts[0]  # no cut lies inside the first range
-            tallies[1][LANES - 1] = extras[0]
+        if bins[j].shift:
+            totals[0][LANES - 1] = lefts[0]  # No split lies inside the first bin.
+            totals[1][LANES - 1] = extras[0]
             bests[j] = bound_insides(reading, lefts, extras, size, 0, scores)
             if missing:
                 bests[j] = bound_insides(reading, lefts, extras, size, lefts[0], scores)
-    least = raise_floor(s, reading.scale, best)
-    for j in range(n_columns):
-        s.windows[first + j].is_open = False
+    least = least_score(prefilter.selection, reading.scale, best)
+    for j in range(n_features):
+        prefilter.windows[first + j].is_open = False
         if bests[j] >= least:
-            scores = all_scores + j * most_ranges
-            s.windows[first + j] = in_ranks(
-                span(scores, padded(ranges[j].n), least, NULL), ranges[j]
+            scores = all_scores + j * most_bins
+            prefilter.windows[first + j] = in_ranks(
+                span(scores, padded(bins[j].n), least, NULL), bins[j]
             )
 
 
@@ -174,24 +196,24 @@ cdef inline Window span(
     return Window(True, low, high)
 
 
-cdef inline Window in_ranks(Window window, Ranges ranges) noexcept nogil:
-    cdef uint32_t after = window.after - (window.after > 0 and ranges.shift > 0)
-    cdef uint32_t last = min(window.last, ranges.n - 1)
+cdef inline Window in_ranks(Window window, Binning bins) noexcept nogil:
+    cdef uint32_t after = window.after - (window.after > 0 and bins.shift > 0)
+    cdef uint32_t last = min(window.last, bins.n - 1)
     return Window(
-        True, ranges.lowest + (after << ranges.shift), ranges.lowest + (last << ranges.shift)
+        True, bins.lowest + (after << bins.shift), bins.lowest + (last << bins.shift)
     )
 
 
 cdef inline float excess_of(Reading reading, int32_t word) noexcept nogil:
-    return <float>(word >> LOW_BITS) - reading.mean * <float>(word & LOW)
+    return <float>(word >> WEIGHT_BITS) - reading.mean * <float>(word & WEIGHT_MASK)
 
 
 cdef inline score_t score_word(Reading reading, int32_t word) noexcept nogil:
-    return score_cut(reading.scale, excess_of(reading, word), word & LOW)
+    return score_edge(reading.scale, excess_of(reading, word), word & WEIGHT_MASK)
 
 
 cdef inline score_t score_counted(Reading reading, int32_t word, int32_t count) noexcept nogil:
-    cdef int32_t n_left = count & LOW, n_fewer = min(n_left, reading.n_rows - n_left)
+    cdef int32_t n_left = count & WEIGHT_MASK, n_fewer = min(n_left, reading.n_rows - n_left)
     return score_word(reading, word) | -<int32_t>(n_fewer < reading.least_rows)
 
 
@@ -199,7 +221,7 @@ cdef inline score_t score_edges(
     Reading reading, const int32_t* lefts, const int32_t* counts, Py_ssize_t size,
     int32_t missing, int32_t n_missing, score_t* scores,
 ) noexcept nogil:
-    """Score the cut after each tally, with missing rows on their better side. Return the best."""
+    """Score the split after each total, with missing rows on their better side. Return the best."""
     cdef score_t score, best = -1
     cdef Py_ssize_t i
     if not (missing or reading.counted):
@@ -210,7 +232,7 @@ cdef inline score_t score_edges(
     if not reading.counted:
         counts, n_missing = lefts, missing
     for i in range(size & -LANES):
-        # The sweep cuts the missing rows off only by sending them right.
+        # The sweep splits the missing rows off only by sending them right.
         scores[i] = score = max(
             score_counted(reading, lefts[i], counts[i]) | -<int32_t>(lefts[i] == missing),
             score_counted(reading, lefts[i] - missing, counts[i] - n_missing),
@@ -223,20 +245,20 @@ cdef inline score_t bound_insides(
     Reading reading, const int32_t* lefts, const int32_t* extras, Py_ssize_t size,
     int32_t sent_right, score_t* scores,
 ) noexcept nogil:
-    """Raise each range's score to the most that a cut inside it can have. Return the highest."""
-    cdef float rise, extreme, rise_per_weight = max(-reading.mean, <float>0)
+    """Raise each bin's score to the most that a split inside it can have. Return the highest."""
+    cdef float extreme, rise_per_weight = max(-reading.mean, <float>0)
     cdef int32_t before, after, inside
     cdef score_t score, best = -1
     cdef Py_ssize_t i
     for i in range(size & -LANES):
         before, after = lefts[i - 1] - sent_right, lefts[i] - sent_right
         inside = extras[i] - extras[i - 1]
-        rise = (
-            <float>(inside >> LOW_BITS) * reading.rise_per_amount
-            + <float>((after - before) & LOW) * rise_per_weight
+        extreme = largest_excess(
+            max(excess_of(reading, before), -excess_of(reading, after)),
+            <float>(inside >> WEIGHT_BITS), <float>((after - before) & WEIGHT_MASK),
+            reading.rise_per_amount, rise_per_weight,
         )
-        extreme = max(excess_of(reading, before), -excess_of(reading, after)) + rise
-        score = bound_inside(reading.scale, extreme, before & LOW, after & LOW)
-        scores[i] = score = max(scores[i], score | -<int32_t>((inside & LOW) < 2))
+        score = bound_inside(reading.scale, extreme, before & WEIGHT_MASK, after & WEIGHT_MASK)
+        scores[i] = score = max(scores[i], score | -<int32_t>((inside & WEIGHT_MASK) < 2))
         best = max(best, score)
     return best

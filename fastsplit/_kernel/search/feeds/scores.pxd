@@ -1,33 +1,35 @@
-# The screen's low-precision stand-in for a gain: excess ** 2 / (left weight * right weight).
+# The prefilter's float32 scores. A score is a gain, in units of the prefilter's rounded amounts.
 #
-# Its root is a seminorm of the items' amounts, so rounding them moves that root by at most
-# `Scale.error`, whichever the cut.
+# The root of a gain is a seminorm of the amounts, so rounding those moves the root by at most
+# `Scale.error`, whichever the split. "The prefilter" in docs/algorithm.md derives that.
 from libc.math cimport ceil, sqrt, sqrtf
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
-from ..selection cimport set_floor
-from ...base.state cimport State
+from ...criteria.bounds cimport gain_bound
+from ...criteria.criterion cimport Criterion
+from ...criteria.impurities cimport squared_gain
+from ..selection cimport Selection, note_gain
 
-# A float's bits: they order as it does, and compilers take their maxima in vectors. -1 is no cut.
+# A float's bits, which order as it does and whose maximum compilers vectorise. -1 is no split.
 ctypedef int32_t score_t
 
 cdef struct Scale:
-    double unit  # from the root of a gain to the root of a score
+    double unit  # The root of a gain, times this, is the root of a score.
     float error
-    float per_reach  # one over the most excess that a unit of weight can have
+    float weight_per_excess  # A side needs at least this much weight for each unit of excess.
     int32_t weight
     int32_t least_weight
 
 
-cdef inline Scale make_scale(State s, double step) noexcept nogil:
+cdef inline Scale make_scale(Criterion criterion, double step) noexcept nogil:
     """Amounts count in multiples of `step`. Those of classes are exact."""
-    cdef double root = sqrt(s.weight), error = root * 2.0 ** -19 if s.classifies else 1
-    cdef double reach = max(s.reach_up, s.reach_down)
-    return Scale(
-        1 / (root * step), error, 1 / (reach / step + 2 * error), <int32_t>s.weight,
-        <int32_t>min(max(ceil(s.min_leaf_weight), <double>s.min_leaf), s.weight),
-    )
+    cdef double weight = criterion.stats.weight, root = sqrt(weight)
+    cdef double error = root * 2.0 ** -19 if criterion.data.classifies else 1
+    cdef double reach = max(criterion.reach_up, criterion.reach_down) / step + 2 * error
+    cdef double least = ceil(criterion.data.options.min_weight_leaf)
+    least = min(max(least, <double>criterion.data.options.min_samples_leaf), weight)
+    return Scale(1 / step, error * root, 1 / reach, <int32_t>weight, <int32_t>least)
 
 
 cdef inline score_t as_score(float value) noexcept nogil:
@@ -36,31 +38,30 @@ cdef inline score_t as_score(float value) noexcept nogil:
     return bits
 
 
-cdef inline score_t score_cut(Scale scale, float excess, int32_t left) noexcept nogil:
+cdef inline score_t score_edge(Scale scale, float excess, int32_t left) noexcept nogil:
     cdef int32_t right = scale.weight - left
-    cdef float weights = <float>left * <float>right
-    return as_score(excess * excess / weights) | -<int32_t>(min(left, right) < scale.least_weight)
+    cdef score_t score = as_score(squared_gain(<float>left, <float>right, excess))
+    return score | -<int32_t>(min(left, right) < scale.least_weight)
 
 
 cdef inline score_t bound_inside(
-    Scale scale, float extreme, int32_t before, int32_t after
+    Scale scale, float excess, int32_t before, int32_t after
 ) noexcept nogil:
-    """For cuts whose left weight is between two others, and whose excess is at most `extreme`."""
-    cdef float weight = scale.weight
-    cdef float least = max(min(before, scale.weight - after) + 1, scale.least_weight)
-    least = min(max(least, extreme * scale.per_reach), weight / 2)
-    return as_score(extreme * extreme / (least * (weight - least)))
+    """Bound the splits whose left weight is between two others, up to this size of excess."""
+    cdef float left = max(before + 1, scale.least_weight)
+    cdef float right = max(scale.weight - after + 1, scale.least_weight)
+    return as_score(gain_bound(
+        False, <float>0, excess, left, right, scale.weight_per_excess, scale.weight_per_excess
+    ))
 
 
-cdef inline score_t raise_floor(State s, Scale scale, score_t best) noexcept nogil:
-    """Take a cut's score as a known gain. Return the least score that may reach the floor."""
+cdef inline score_t least_score(Selection selection, Scale scale, score_t best) noexcept nogil:
+    """Note the gain that the best score proves. Return the least score that may still tie."""
     cdef float score
     cdef double root
     memcpy(&score, &best, 4)
     if best >= 0:
         root = max(sqrtf(score) - scale.error, <float>0) / scale.unit
-        if root * root > s.best_gain:
-            s.best_gain = root * root
-            set_floor(s, s.best_gain - s.slack)
-    root = max(sqrt(max(s.floor, 0.0)) * scale.unit - scale.error, 0.0)
+        note_gain(selection, root * root)
+    root = max(sqrt(max(selection.lower_bound, 0.0)) * scale.unit - scale.error, 0.0)
     return as_score(root * root)

@@ -1,60 +1,57 @@
-"""Feeds of single rows: sorted in the node, or sorted once and partitioned down a subtree."""
-from libc.stdint cimport uint8_t, uint16_t, uint64_t
-from libc.string cimport memcpy
+"""The plain feed: the node's rows, sorted by a feature.
 
-from ...ranking.column cimport Column
-from ...base.types cimport make_key, rank_t, slot_of
+Where most rows have the feature's lowest value, those are left out of the sort. Their total is the
+node's total less the other rows'.
+"""
+from libc.stdint cimport int64_t, uint8_t, uint16_t
+
+from ...base.keys cimport make_key, position_of
 from ...base.sorting cimport sort_keys
-from ...base.state cimport count_work, reserve_keys
-
-import numpy as np
-
-
-cdef int sort_by_column(
-    State s, int32_t feature, const uint32_t* rows, Py_ssize_t n, bint implies
-) except -1 nogil:
-    """Leave the sorted keys of `rows` at `s.lists_end`."""
-    cdef uint64_t* keys = reserve_keys(s, 2 * n)
-    if s.data.columns[feature].coarse:
-        return refine(s, feature, rows, n, keys)
-    sort_by_rank(s.data.columns + feature, rows, n, keys, keys + n, implies)
-    return count_work(s, 2 * n)
+from ...criteria.criterion cimport Criterion, can_merge_rows, reserve_items
+from ...criteria.encoding cimport SUMS, Item, less
+from ...ranking.coarse cimport sort_coarse_rows
+from ...ranking.feature cimport rank_t
+from ..feed cimport (
+    append_key, append_rows, append_total, feed_rows, finish_feed, reserve_keys, start_feed,
+)
 
 
-cdef int refine(
-    State s, int32_t feature, const uint32_t* rows, Py_ssize_t n, uint64_t* keys
-) except -1 with gil:
-    """Have the facade rank these rows of a coarse column, among themselves."""
-    cdef const uint64_t[::1] sorted_keys = s.refine(
-        feature, np.frombuffer((<const char*>rows)[:4 * n], np.uint32)
-    )
-    memcpy(keys, &sorted_keys[0], n * sizeof(uint64_t))
-    return 0
-
-
-cdef void sort_by_rank(
-    const Column* column, const uint32_t* rows, Py_ssize_t n, uint64_t* keys, uint64_t* spare,
-    bint implies,
-) noexcept nogil:
-    cdef Py_ssize_t n_implied
-    implies &= column.mostly_lowest
-    if column.width == 1:
-        n_implied = gather(<const uint8_t*>column.ranks, rows, n, keys, implies)
-    elif column.width == 2:
-        n_implied = gather(<const uint16_t*>column.ranks, rows, n, keys, implies)
+cdef int sorted_feed(Feed feed, NodeStats stats, int32_t feature) except -1 nogil:
+    cdef const Feature* column = stats.data.features + feature
+    cdef Py_ssize_t n_omitted = 0, n = stats.n_rows
+    cdef uint64_t* keys = reserve_keys(feed, 2 * n + stats.n_classes + 2)
+    if column.coarse:
+        sort_coarse_rows(column, stats.rows, n, keys)
     else:
-        n_implied = gather(<const uint32_t*>column.ranks, rows, n, keys, implies)
-    mark_implied(keys, n_implied)
-    sort_keys(keys + n_implied, spare, n - n_implied)
+        n_omitted = sort_by_rank(
+            column, stats.rows, n, keys, keys + n, can_merge_rows(feed.criterion)
+        )
+    return feed_with_lowest(feed, stats, feature, feed.n_reserved, n_omitted)
+
+
+cdef Py_ssize_t sort_by_rank(
+    const Feature* feature, const uint32_t* rows, Py_ssize_t n, uint64_t* keys, uint64_t* spare,
+    bint omits_lowest,
+) noexcept nogil:
+    """Write the sorted keys of some rows. Return how many of the first were left unwritten."""
+    cdef Py_ssize_t n_omitted
+    omits_lowest &= feature.mostly_lowest
+    if feature.width == 1:
+        n_omitted = gather(<const uint8_t*>feature.ranks, rows, n, keys, omits_lowest)
+    elif feature.width == 2:
+        n_omitted = gather(<const uint16_t*>feature.ranks, rows, n, keys, omits_lowest)
+    else:
+        n_omitted = gather(<const uint32_t*>feature.ranks, rows, n, keys, omits_lowest)
+    sort_keys(keys + n_omitted, spare, n - n_omitted)
+    return n_omitted
 
 
 cdef inline Py_ssize_t gather(
-    const rank_t* ranks, const uint32_t* rows, Py_ssize_t n, uint64_t* keys, bint implies
+    const rank_t* ranks, const uint32_t* rows, Py_ssize_t n, uint64_t* keys, bint omits_lowest
 ) noexcept nogil:
-    """Return how many rows were left out."""
     cdef Py_ssize_t i, first = n
     cdef uint32_t rank
-    if not implies:
+    if not omits_lowest:
         for i in range(n):
             keys[i] = make_key(ranks[rows[i]], i)
         return 0
@@ -65,56 +62,46 @@ cdef inline Py_ssize_t gather(
     return first
 
 
-cdef inline void mark_implied(uint64_t* keys, Py_ssize_t n_implied) noexcept nogil:
-    if n_implied:
-        keys[0] = keys[n_implied - 1] = make_key(0, n_implied)
-
-
-cdef int presort(State s, Node* node) except -1 nogil:
-    """Sort the node by each candidate, for its whole subtree. This drops the previous lists."""
-    cdef Py_ssize_t i
-    cdef const Column* column
-    cdef uint64_t* spare
-    s.list_rows = s.n | 8  # a power of two would put all lists in the same cache sets
-    s.list_origin = node.start
-    s.lists_end = s.n_features * s.list_rows
-    spare = reserve_keys(s, 2 * s.n)
-    node.presorted, node.lists_imply = True, may_imply(s)
-    for i in range(s.n_candidates):
-        column = s.data.columns + s.candidates[i]
-        if not column.categorical:
-            sort_by_rank(
-                column, s.node_rows, s.n, &s.keys[list_start(s, node, s.candidates[i])], spare,
-                node.lists_imply,
-            )
-            count_work(s, 2 * s.n)
+cdef int feed_with_lowest(
+    Feed feed, NodeStats stats, int32_t feature, Py_ssize_t start, Py_ssize_t n_omitted
+) except -1 nogil:
+    """Feed the node's keys from `start`, of which the first `n_omitted` are unwritten."""
+    cdef Py_ssize_t i, n_kept = stats.n_rows - n_omitted
+    cdef Item total = feed.criterion.total
+    if n_omitted == 0:
+        feed_rows(feed, feature, start, stats.n_rows)
+        return 0
+    start_feed(feed, stats.n_rows if start == feed.n_reserved else 0, n_kept + stats.n_classes + 1)
+    reserve_items(feed.criterion, (stats.n_classes + 1) * stats.data.n_outputs)
+    cdef const uint64_t* kept = &feed.keys[start + n_omitted]
+    if feed.criterion.encoding.accumulator == SUMS:
+        for i in range(n_kept):
+            total = less(total, feed.criterion.items[position_of(kept[i])])
+        append_total(feed, 0, total, n_omitted)
+    else:
+        append_other_classes(feed, feed.criterion, stats, kept, n_kept)
+    append_rows(feed, kept, n_kept)
+    finish_feed(feed, feature)
     return 0
 
 
-cdef int partition_lists(
-    State s, const Node* node, const uint32_t* destinations, Py_ssize_t n_left
-) except -1 nogil:
-    """`destinations[slot]` is the slot in the child, times two, plus one for the left child."""
-    cdef uint64_t* spare = reserve_keys(s, s.n + 1) + 1
-    cdef uint64_t* keys
-    cdef const Column* column
-    cdef uint64_t key, destination
-    cdef Py_ssize_t i, j, first, left, right, n = s.n
-    for j in range(s.n_candidates):
-        column = s.data.columns + s.candidates[j]
-        if column.categorical:
-            continue
-        keys = &s.keys[list_start(s, node, s.candidates[j])]
-        first = count_implied(keys) if node.lists_imply and column.mostly_lowest else 0
-        left, right = n_left, n
-        for i in range(n - 1, first - 1, -1):
-            destination = destinations[slot_of(keys[i])]
-            key = make_key(rank_of(keys[i]), destination >> 1)
-            keys[right - 1] = spare[left - 1] = key
-            left -= destination & 1
-            right = i + n_left - left
-        memcpy(keys + left, spare + left, (n_left - left) * sizeof(uint64_t))
-        if first:
-            mark_implied(keys, left)
-            mark_implied(keys + n_left, right - n_left)
-    return count_work(s, n * s.n_candidates)
+cdef inline void append_other_classes(
+    Feed feed, Criterion criterion, NodeStats stats, const uint64_t* kept, Py_ssize_t n_kept
+) noexcept nogil:
+    """Append the classes of the rows that are not kept. Key p has each output's p-th class."""
+    cdef Py_ssize_t i, k, p, n_outputs = stats.data.n_outputs, n_rows = stats.n_rows - n_kept
+    cdef Py_ssize_t most = 0
+    cdef Item item
+    for i in range(stats.n_classes):
+        criterion.left_counts[i] = <int64_t>stats.class_weights[i]
+    for k in range(n_outputs):
+        most = max(most, stats.output_starts[k + 1] - stats.output_starts[k])
+        for i in range(n_kept):
+            item = criterion.items[position_of(kept[i]) * n_outputs + k]
+            criterion.left_counts[item.amount] -= item.weight
+    for p in range(most):
+        for k in range(n_outputs):
+            i = min(stats.output_starts[k] + p, stats.output_starts[k + 1] - 1)
+            criterion.items[(stats.n_rows + p) * n_outputs + k] = Item(criterion.left_counts[i], i)
+            criterion.left_counts[i] = 0
+        append_key(feed, make_key(0, stats.n_rows + p), n_rows if p == 0 else 0, True)

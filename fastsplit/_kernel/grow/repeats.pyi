@@ -1,6 +1,6 @@
 import numpy as np
 
-from .table import Table
+from ..ranking.table import Table
 
 def find_groups(table: Table, labels: Table) -> tuple[np.ndarray, np.ndarray] | None: ...
 def total_groups(groups: np.ndarray, n_groups: int, weights: np.ndarray | None) -> np.ndarray: ...

@@ -1,21 +1,21 @@
-# The screen's two ways to tally: to total the rows left of a column's cuts, without sorting them.
+# The prefilter's two ways to total the rows on the left of a feature's splits, without a sort.
 #
-# A word is amount << 12 | weight, and an extra is positive amount << 12 | rows, so that one
-# addition serves two totals. Arrays are padded to whole vectors.
+# A row's word is amount << 12 | weight, and its extra word is positive amount << 12 | 1, so that
+# one addition serves two totals. Arrays are padded to whole vectors.
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t
 
-from ...ranking.column cimport Column, rank_at
-from ...base.types cimport bit_length
+from ...base.platform cimport bit_length
+from ...ranking.feature cimport Feature, rank_at
 
 cdef enum:
     LANES = 16
-    LOW_BITS = 12
-    LOW = (1 << LOW_BITS) - 1
-    MOST_RANGE_BITS = 9
-    MOST_ENTRIES = (1 << MOST_RANGE_BITS) + LANES
+    WEIGHT_BITS = 12
+    WEIGHT_MASK = (1 << WEIGHT_BITS) - 1
+    MOST_BITS = 9
+    MOST_ENTRIES = (1 << MOST_BITS) + LANES
 
-# Range 0 holds the lowest rank alone: it is often the commonest, or means missing.
-cdef struct Ranges:
+# Bin 0 holds the lowest rank alone: it is often the commonest, or means missing.
+cdef struct Binning:
     uint32_t lowest
     int shift
     uint32_t n
@@ -26,23 +26,23 @@ cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
 
 
 cdef inline void gather(
-    Column column, const uint32_t* rows, Py_ssize_t n, int32_t* ranks
+    Feature feature, const uint32_t* rows, Py_ssize_t n, int32_t* ranks
 ) noexcept nogil:
     """The padding repeats the first row."""
     cdef Py_ssize_t i
-    cdef int32_t first = rank_at(&column, rows[0])
+    cdef int32_t first = rank_at(&feature, rows[0])
     for i in range(LANES):
         ranks[padded(n) - LANES + i] = first
-    ranks[n - 1] = rank_at(&column, rows[n - 1])
+    ranks[n - 1] = rank_at(&feature, rows[n - 1])
     for i in range(n >> 1):
-        ranks[2 * i] = rank_at(&column, rows[2 * i])
-        ranks[2 * i + 1] = rank_at(&column, rows[2 * i + 1])
+        ranks[2 * i] = rank_at(&feature, rows[2 * i])
+        ranks[2 * i + 1] = rank_at(&feature, rows[2 * i + 1])
 
 
-cdef inline void tally_by_comparing(
+cdef inline void total_by_comparing(
     const int32_t* ranks, const int32_t* words, Py_ssize_t n, int32_t* lefts
 ) noexcept nogil:
-    """For each row, the total of those whose rank is no higher. Quadratic, but all in vectors."""
+    """For each row, the total of those whose rank is no higher. Quadratic, but in vectors."""
     cdef Py_ssize_t first = 0
     while first + LANES < n:
         compare(ranks, words, n, ranks + first, 2 * LANES, lefts + first)
@@ -68,29 +68,29 @@ cdef inline void compare(
         lefts[j] = totals[j]
 
 
-cdef inline Ranges tally_by_ranges(
+cdef inline Binning total_by_bins(
     int32_t* ranks, const int64_t* both, Py_ssize_t n, int bits, int32_t* words, int32_t* extras
 ) noexcept nogil:
-    """The running totals at the end of each range. `both` is extra << 32, plus word."""
+    """The running totals at the end of each bin. `both` is extra << 32, plus word."""
     cdef int64_t cells[MOST_ENTRIES]
     cdef int32_t lowest = INT32_MAX, highest = 0, start
-    cdef int64_t total = <int64_t>1 << 31  # so that a negative word borrows nothing
-    cdef Py_ssize_t i, n_ranges
+    cdef int64_t total = <int64_t>1 << 31  # With this, a negative word borrows nothing.
+    cdef Py_ssize_t i, n_bins
     cdef int shift
     for i in range(padded(n)):
         lowest, highest = min(lowest, ranks[i]), max(highest, ranks[i])
     shift = bit_length((highest - lowest) >> bits)
     start = lowest + 1 - (1 << shift)
-    n_ranges = ((<uint32_t>highest - start) >> shift) + 1
-    for i in range(padded(n_ranges)):
+    n_bins = ((<uint32_t>highest - start) >> shift) + 1
+    for i in range(padded(n_bins)):
         cells[i] = 0
     for i in range(padded(n)):
         ranks[i] = (<uint32_t>ranks[i] - start) >> shift
     for i in range(n):
         cells[ranks[i]] += both[i]
-    for i in range(padded(n_ranges)):
+    for i in range(padded(n_bins)):
         total += cells[i]
         cells[i] = total
-    for i in range(padded(n_ranges)):
+    for i in range(padded(n_bins)):
         words[i], extras[i] = <int32_t>(<uint32_t>cells[i] ^ 0x80000000U), cells[i] >> 32
-    return Ranges(lowest, shift, n_ranges)
+    return Binning(lowest, shift, n_bins)

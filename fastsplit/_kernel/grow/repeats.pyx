@@ -1,10 +1,11 @@
-"""Find the rows that agree in every column and label, where few combinations are possible."""
+"""Find the rows that agree in every feature and label, where few combinations are possible."""
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 
-from .column cimport Column
-from ..base.types cimport Record, rank_t, vectorised
 from ..base.memory cimport address_of
-from .table cimport Table
+from ..base.platform cimport vectorised
+from ..base.tree_node cimport TreeNode
+from ..ranking.feature cimport Feature, rank_t
+from ..ranking.table cimport Table
 
 import numpy as np
 
@@ -12,24 +13,25 @@ import numpy as np
 def find_groups(Table table not None, Table labels not None):
     """Return each row's group and one row of each group, or None if rows need not repeat.
 
-    Missing values and categories give None too: their side of a cut depends on counts of rows.
+    Missing values and categories give None too: their side of a split depends on counts of rows.
     """
-    cdef const Column* column
-    cdef Py_ssize_t j, row, n_combinations = 1, n_groups = 0, n = table.n_rows
-    for j in range(table.n_columns + labels.n_columns):
-        column = table.columns + j if j < table.n_columns else labels.columns + j - table.n_columns
-        n_combinations *= column.n_ranks
-        if n_combinations > n or column.has_missing or column.categorical:
+    cdef const Feature* feature
+    cdef Py_ssize_t j, k, row, n_combinations = 1, n_groups = 0, n = table.n_rows
+    for j in range(table.n_features + labels.n_features):
+        k = j - table.n_features
+        feature = table.features + j if k < 0 else labels.features + k
+        n_combinations *= feature.n_ranks
+        if n_combinations > n or feature.has_missing or feature.categorical:
             return None
     groups, rows = np.zeros(n, np.int32), np.empty(n_combinations + 1, np.uint32)
     cdef int32_t[::1] group = groups
     cdef uint32_t[::1] first_row = rows
     cdef int32_t[::1] group_of = np.full(n_combinations, -1, np.int32)
     with nogil:
-        for j in range(table.n_columns):
-            append_column(table.columns + j, &group[0], n)
-        for j in range(labels.n_columns):
-            append_column(labels.columns + j, &group[0], n)
+        for j in range(table.n_features):
+            append_feature(table.features + j, &group[0], n)
+        for j in range(labels.n_features):
+            append_feature(labels.features + j, &group[0], n)
         for row in range(n):
             if group_of[group[row]] < 0:
                 group_of[group[row]], first_row[n_groups] = n_groups, row
@@ -38,13 +40,13 @@ def find_groups(Table table not None, Table labels not None):
     return groups, rows[:n_groups]
 
 
-cdef void append_column(const Column* column, int32_t* numbers, Py_ssize_t n) noexcept nogil:
-    if column.width == 1:
-        append_digit(<const uint8_t*>column.ranks, column.n_ranks, numbers, n)
-    elif column.width == 2:
-        append_digit(<const uint16_t*>column.ranks, column.n_ranks, numbers, n)
+cdef void append_feature(const Feature* feature, int32_t* numbers, Py_ssize_t n) noexcept nogil:
+    if feature.width == 1:
+        append_digit(<const uint8_t*>feature.ranks, feature.n_ranks, numbers, n)
+    elif feature.width == 2:
+        append_digit(<const uint16_t*>feature.ranks, feature.n_ranks, numbers, n)
     else:
-        append_digit(<const uint32_t*>column.ranks, column.n_ranks, numbers, n)
+        append_digit(<const uint32_t*>feature.ranks, feature.n_ranks, numbers, n)
 
 
 cdef vectorised append_digit(
@@ -71,7 +73,7 @@ def total_groups(const int32_t[::1] groups, Py_ssize_t n_groups, const double[::
 
 def recount(nodes, const double[::1] rows_in_leaf):
     """Make a tree that was grown on groups count rows."""
-    cdef Record* node = <Record*>address_of(nodes)
+    cdef TreeNode* node = <TreeNode*>address_of(nodes)
     cdef Py_ssize_t i, n_left, n_right
     for i in range(len(nodes) - 1, -1, -1):
         if node[i].left < 0:

@@ -1,4 +1,0 @@
-from .memory cimport Buffer
-
-
-cdef give_away(Buffer* buffer, Py_ssize_t n, dtype)

@@ -1,0 +1,24 @@
+from libc.stdint cimport int8_t, uint32_t
+
+# These two follow the order of TIE_RULES and FEEDS in `_input/options.py`.
+cdef enum TieRule:
+    LOWEST, HIGHEST, SKLEARN
+
+cdef enum FeedKind:
+    SORTED, PRESORTED, HISTOGRAM, PREFILTER, AUTOMATIC
+
+
+cdef class Options:
+    cdef TieRule tie_rule
+    cdef FeedKind feed
+    cdef Py_ssize_t min_samples_leaf, min_samples_split, max_depth, max_features, max_leaf_nodes
+    cdef double min_weight_leaf, min_impurity_decrease
+    cdef bint searches_all_features, places_absent_categories
+    cdef uint32_t seed
+    cdef bint is_constrained
+    cdef const int8_t[::1] monotonic
+
+
+cdef inline int direction_of(Options options, Py_ssize_t feature) noexcept nogil:
+    """The feature's monotonic constraint: -1, 0 or 1."""
+    return options.monotonic[feature] if options.is_constrained else 0

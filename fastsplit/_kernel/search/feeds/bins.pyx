@@ -1,0 +1,171 @@
+"""Feeds from a histogram: its bins whole, or the rows of its open bins and the others merged."""
+cimport cython
+from libc.stdint cimport int64_t, uint16_t, uint64_t
+
+from ...base.blocks cimport allocate
+from ...base.keys cimport position_of, rank_of
+from ...base.platform cimport vectorised
+from ...base.threads cimport count_work
+from ...criteria.criterion cimport encode_rows, reserve_items
+from ...criteria.encoding cimport SUMS
+from ...criteria.stats cimport NodeStats
+from ...ranking.coarse cimport sort_coarse_rows
+from ...ranking.feature cimport rank_at, rank_t
+from ..feed cimport append_key, append_total, finish_feed, reserve_keys, start_feed
+from .histogram cimport MOST_CHANNELS, bin_of, counts_rows, n_channels
+from .open_bins cimport mark_open_bins
+from .sorted cimport sort_by_rank
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class Bins:
+    def __cinit__(self, Feed feed not None):
+        self.feed = feed
+
+
+cdef Item total_of(const Histogram* histogram) noexcept nogil:
+    """The node's total, for SUMS."""
+    cdef Item total = Item(0, 0)
+    cdef const Item* cells = histogram.cells
+    for _ in range(histogram.n_bins):
+        total.weight += cells[0].weight + cells[1].weight
+        total.amount += cells[0].amount + cells[1].amount
+        cells += histogram.n_cells
+    return total
+
+
+cdef bint has_open_bin(
+    Bins bins, int32_t feature, const Histogram* histogram, double lower_bound
+) noexcept nogil:
+    cdef bint has_missing = bins.feed.criterion.data.features[feature].has_missing
+    return mark_open_bins(bins.feed.criterion, histogram, has_missing, lower_bound, NULL)
+
+
+cdef inline void append_bin(Feed feed, uint32_t rank, const Item* cells) noexcept nogil:
+    cdef Py_ssize_t k, n = n_channels(feed.criterion)
+    cdef bint is_counted = counts_rows(feed.criterion.data)
+    cdef int64_t n_rows = cells[n].weight if is_counted else 0
+    cdef Item item
+    if feed.criterion.encoding.accumulator == SUMS:
+        item = Item(cells[0].weight + cells[1].weight, cells[0].amount + cells[1].amount)
+        append_total(feed, rank, item, n_rows if is_counted else item.weight)
+        return
+    for k in range(n):
+        # Counted rows go with the bin's first class. No split falls between its classes.
+        item = Item(cells[k].weight, k)
+        append_total(feed, rank, item, n_rows if is_counted else item.weight)
+        n_rows *= item.weight == 0
+
+
+cdef int edge_feed(Bins bins, int32_t feature, const Histogram* histogram) except -1 nogil:
+    """Feed the splits at the edges of the bins."""
+    cdef Py_ssize_t b, size = histogram.n_bins * n_channels(bins.feed.criterion) + 1
+    reserve_items(bins.feed.criterion, size)
+    start_feed(bins.feed, 0, size)
+    for b in range(histogram.n_bins):
+        append_bin(bins.feed, b, histogram.cells + b * histogram.n_cells)
+    finish_feed(bins.feed, feature)
+    bins.feed.has_true_ranks = is_exact(bins.feed.criterion.data.features + feature, histogram)
+    return 0
+
+
+cdef int open_bin_feed(
+    Bins bins, int32_t feature, const Histogram* histogram, double lower_bound
+) except -1 nogil:
+    """Feed every split that may reach the lower bound. Return 0 if there is none.
+
+    A run of closed bins takes the rank of the row next to it. The split that this hides, and the
+    one whose ranks it falsifies, lie on edges of closed bins, and so are below the lower bound.
+    """
+    cdef const Feature* column = bins.feed.criterion.data.features + feature
+    cdef Py_ssize_t i, b, size, first_item, done = 1
+    cdef Py_ssize_t n = list_open_rows(
+        bins, bins.feed.criterion.stats, column, histogram, lower_bound
+    )
+    if n == 0:
+        return 0
+    size = n + histogram.n_bins * n_channels(bins.feed.criterion) + 1
+    reserve_items(bins.feed.criterion, size)
+    start_feed(bins.feed, n, size)
+    cdef uint64_t* keys = reserve_keys(bins.feed, 2 * n)
+    if column.coarse:
+        sort_coarse_rows(column, bins.open_rows, n, keys)
+    else:
+        sort_by_rank(column, bins.open_rows, n, keys, keys + n, False)
+    first_item = bins.feed.n_items
+    encode_rows(bins.feed.criterion, bins.open_rows, n, &bins.feed.criterion.items[first_item])
+    bins.feed.n_items += n
+    append_bin(bins.feed, 0, histogram.cells)
+    for i in range(n):
+        b = rank_of(keys[i])
+        if column.coarse:
+            b = rank_at(column, bins.open_rows[position_of(keys[i])])
+        b = bin_of(b, histogram.shift)
+        if b > done:
+            append_run(bins.feed, histogram, done, b, rank_of(keys[i]))
+        done = b + 1
+        append_key(bins.feed, keys[i] + first_item, 1, True)
+    append_run(bins.feed, histogram, done, histogram.n_bins, rank_of(keys[n - 1]))
+    finish_feed(bins.feed, feature)
+    bins.n_opened += n
+    return 1
+
+
+cdef Py_ssize_t list_open_rows(
+    Bins bins, NodeStats stats, const Feature* feature, const Histogram* histogram,
+    double lower_bound,
+) except -1 nogil:
+    cdef Py_ssize_t n = 0
+    if bins.is_open == NULL:
+        bins.open_rows = <uint32_t*>allocate(stats.data.arena, stats.data.n_samples + 1, 4)
+        bins.is_open = <uint8_t*>allocate(stats.data.arena, (1 << MOST_BIN_BITS) + 1, 1)
+    if not mark_open_bins(
+        bins.feed.criterion, histogram, feature.has_missing, lower_bound, bins.is_open
+    ):
+        return 0
+    if feature.width == 1:
+        collect(stats, <const uint8_t*>feature.ranks, histogram, bins.is_open, bins.open_rows, &n)
+    elif feature.width == 2:
+        collect(stats, <const uint16_t*>feature.ranks, histogram, bins.is_open, bins.open_rows, &n)
+    else:
+        collect(stats, <const uint32_t*>feature.ranks, histogram, bins.is_open, bins.open_rows, &n)
+    count_work(stats.data.threads, stats.n_rows)
+    return n
+
+
+cdef vectorised collect(
+    NodeStats stats, const rank_t* ranks, const Histogram* histogram, const uint8_t* is_open,
+    uint32_t* collected, Py_ssize_t* n_collected,
+) noexcept nogil:
+    cdef const uint32_t* rows = stats.rows
+    cdef Py_ssize_t i, n = 0, n_open = 0, n_rows = stats.n_rows
+    cdef int shift = histogram.shift
+    for i in range(histogram.n_bins):
+        n_open += is_open[i]
+    if 24 * n_open < histogram.n_bins:  # With so few open bins, a branch is well predicted.
+        for i in range(n_rows):
+            if is_open[bin_of(ranks[rows[i]], shift)]:
+                collected[n] = rows[i]
+                n += 1
+    else:
+        for i in range(n_rows):
+            collected[n] = rows[i]
+            n += is_open[bin_of(ranks[rows[i]], shift)]
+    n_collected[0] = n
+
+
+cdef void append_run(
+    Feed feed, const Histogram* histogram, Py_ssize_t start, Py_ssize_t end, uint32_t rank
+) noexcept nogil:
+    """Append the bins from `start` to `end` as one."""
+    cdef Item merged[MOST_CHANNELS + 1]
+    cdef Py_ssize_t b, k
+    cdef Item total
+    for k in range(histogram.n_cells):
+        total = Item(0, 0)
+        for b in range(start, end):
+            total.weight += histogram.cells[b * histogram.n_cells + k].weight
+            total.amount += histogram.cells[b * histogram.n_cells + k].amount
+        merged[k] = total
+    append_bin(feed, rank, merged)
