@@ -30,6 +30,8 @@ class Options(NamedTuple):
     min_impurity_decrease: float = 0.0
     # If true, categories that a node lacks follow scikit-learn's rule and not the missing values.
     places_absent_categories: bool = False
+    random_splitter: bool = False  # If true, each feature offers one split, at a drawn threshold.
+    fused_multiply_add: bool = False  # True if the installed scikit-learn's formulas are fused.
     feed: int = AUTOMATIC  # Tests and benchmarks force a feed by its index in FEEDS.
 
 

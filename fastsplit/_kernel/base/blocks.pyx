@@ -1,7 +1,7 @@
 """Owners of memory: arrays for typed memoryviews, and an arena for raw pointers.
 
 The sweep's arrays are memoryviews, which the checked build bounds-checks. Other workspace is raw,
-because making a view needs the GIL and takes a fortieth of a whole search of a few rows.
+because making a view needs the GIL, and costs much beside a whole search of a few rows.
 """
 cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo

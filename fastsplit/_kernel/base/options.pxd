@@ -13,7 +13,7 @@ cdef class Options:
     cdef FeedKind feed
     cdef Py_ssize_t min_samples_leaf, min_samples_split, max_depth, max_features, max_leaf_nodes
     cdef double min_weight_leaf, min_impurity_decrease
-    cdef bint searches_all_features, places_absent_categories
+    cdef bint searches_all_features, places_absent_categories, random_splitter, fused_multiply_add
     cdef uint32_t seed
     cdef bint is_constrained
     cdef const int8_t[::1] monotonic

@@ -22,6 +22,8 @@ cdef class Options:
             self.min_weight_leaf *= 1 - WEIGHT_ALLOWANCE
         self.min_impurity_decrease = given.min_impurity_decrease
         self.places_absent_categories = given.places_absent_categories
+        self.random_splitter = given.random_splitter
+        self.fused_multiply_add = given.fused_multiply_add
         self.is_constrained = given.monotonic is not None
         if self.is_constrained:
             self.monotonic = given.monotonic

@@ -24,7 +24,7 @@ from .compaction cimport (
 )
 from .frontier cimport Leaf, pop_leaf, sift_up
 from .nodes cimport Nodes, add_leaf, look_up_values, node_at, write_split
-from .partition cimport Partitioner, make_partitioner, partition
+from .partition cimport Partitioner, partition, set_up_partitioner
 
 import numpy as np
 
@@ -64,7 +64,7 @@ cdef class Grower:
     def __cinit__(self, table, targets, options, team=None, Grower sibling=None):
         self.data = Dataset(table, targets, options, team, sibling and sibling.data)
         self.splitter = Splitter(self.data)
-        self.partitioner = make_partitioner(self.data)
+        set_up_partitioner(&self.partitioner, self.data)
         self.copies.row_bytes = bytes_per_row(self.data)
 
     def __dealloc__(self):

@@ -17,9 +17,10 @@ cdef struct Partitioner:
     uint32_t* destinations  # By position, for `partition_lists`.
 
 
-cdef inline Partitioner make_partitioner(Dataset data) except * nogil:
-    cdef uint32_t* rows = <uint32_t*>allocate(data.arena, 2 * data.n_samples, sizeof(uint32_t))
-    return Partitioner(rows, rows + data.n_samples)
+cdef inline int set_up_partitioner(Partitioner* work, Dataset data) except -1 nogil:
+    work.right_rows = <uint32_t*>allocate(data.arena, 2 * data.n_samples, sizeof(uint32_t))
+    work.destinations = work.right_rows + data.n_samples
+    return 0
 
 
 cdef inline Py_ssize_t partition(

@@ -15,7 +15,7 @@ from ..search.feeds.histogram cimport MOST_CHANNELS
 from ..search.node cimport Node, Split, make_root
 from ..search.selection cimport Listing
 from ..search.splitter cimport Splitter, find_split, list_splits
-from .partition cimport Partitioner, divide, make_partitioner, partition
+from .partition cimport Partitioner, divide, partition, set_up_partitioner
 
 import numpy as np
 
@@ -108,8 +108,9 @@ cdef class RootSearch:
 
 cdef Py_ssize_t partition_root(RootSearch search, Split* split) except -1 nogil:
     cdef const Feature* feature = search.data.features + split.feature
-    cdef Partitioner work = make_partitioner(search.data)
+    cdef Partitioner work
     cdef Py_ssize_t n_left
+    set_up_partitioner(&work, search.data)
     if not feature.coarse:
         n_left = partition(work, search.splitter, &search.root, split)
         if feature.categorical:
