@@ -27,12 +27,23 @@
 static inline int fastsplit_bit_length(uint64_t value) {
     return 64 - __builtin_clzll(value | 1) - (value == 0);
 }
+#define fastsplit_count_ones __builtin_popcountll
+#define fastsplit_lowest_one __builtin_ctzll
 #else
 #define fastsplit_prefetch(address) ((void)0)
 static inline int fastsplit_bit_length(uint64_t value) {
     int bits = 0;
     for (; value; value >>= 1) bits++;
     return bits;
+}
+static inline int fastsplit_count_ones(uint64_t value) {
+    value -= (value >> 1) & 0x5555555555555555;
+    value = (value & 0x3333333333333333) + ((value >> 2) & 0x3333333333333333);
+    value = (value + (value >> 4)) & 0x0F0F0F0F0F0F0F0F;
+    return (int)((value * 0x0101010101010101) >> 56);
+}
+static inline int fastsplit_lowest_one(uint64_t value) {
+    return fastsplit_count_ones(~value & (value - 1));
 }
 #endif
 
