@@ -28,7 +28,7 @@ cdef ExactScore score_squares(
         add_fraction(&score, <uint64_t>right_squares, <uint64_t>right_weight)
     else:
         score.rounded = sklearn_proxy(
-            left_weight, sklearn_gini(left_squares, left_weight),
+            stats, left_weight, sklearn_gini(left_squares, left_weight),
             right_weight, sklearn_gini(right_squares, right_weight),
         )
     return score
@@ -46,7 +46,7 @@ cdef ExactScore score_counts(
             add_fraction(&score, sum_of_squares(stats, right, k), <uint64_t>right_weight)
     elif stats.data.options.tie_rule == SKLEARN:
         score.rounded = sklearn_proxy(
-            left_weight, sklearn_impurity(stats, left, left_weight),
+            stats, left_weight, sklearn_impurity(stats, left, left_weight),
             right_weight, sklearn_impurity(stats, right, right_weight),
         )
     else:

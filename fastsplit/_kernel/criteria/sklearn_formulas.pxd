@@ -1,8 +1,13 @@
 # scikit-learn's floating-point impurities. Their rounding settles its ties, so the order of the
-# operations matters.
-from libc.math cimport log
+# operations matters, and so does whether its compiler fused each product with the sum after it.
+from libc.math cimport fma, log
 
 from .stats cimport NodeStats
+
+
+cdef inline double multiply_add(NodeStats stats, double a, double b, double c) noexcept nogil:
+    """a * b + c, rounded once or twice as in the installed scikit-learn."""
+    return fma(a, b, c) if stats.data.options.fused_multiply_add else a * b + c
 
 
 cdef inline double sklearn_gini(double squares, double total) noexcept nogil:
@@ -19,20 +24,21 @@ cdef inline double sklearn_impurity(
         squares = 0
         for i in range(stats.output_starts[k], stats.output_starts[k + 1]):
             if not stats.data.logarithmic:
-                squares += weights[i] * weights[i]
+                squares = multiply_add(stats, weights[i], weights[i], squares)
             elif 0 < weights[i] < total:
                 share = weights[i] / total
-                impurity -= share * (log(share) / log(2.0))
+                impurity = multiply_add(stats, -share, log(share) / log(2.0), impurity)
         if not stats.data.logarithmic:
             impurity += sklearn_gini(squares, total)
     return impurity / stats.data.n_outputs
 
 
 cdef inline double sklearn_proxy(
-    double left_weight, double left_impurity, double right_weight, double right_impurity
+    NodeStats stats,
+    double left_weight, double left_impurity, double right_weight, double right_impurity,
 ) noexcept nogil:
     """What it compares a node's splits by."""
-    return -right_weight * right_impurity - left_weight * left_impurity
+    return multiply_add(stats, -right_weight, right_impurity, -left_weight * left_impurity)
 
 
 cdef inline double sklearn_improvement(
@@ -40,8 +46,11 @@ cdef inline double sklearn_improvement(
 ) noexcept nogil:
     """What it compares with `min_impurity_decrease`, and orders best-first growth by."""
     cdef double right_weight = stats.weight - left_weight
-    return stats.weight / stats.data.total_weight * (
-        stats.impurity
-        - right_weight / stats.weight * sklearn_impurity(stats, right, right_weight)
-        - left_weight / stats.weight * sklearn_impurity(stats, left, left_weight)
+    cdef double gain = multiply_add(
+        stats, -right_weight / stats.weight, sklearn_impurity(stats, right, right_weight),
+        stats.impurity,
     )
+    gain = multiply_add(
+        stats, -left_weight / stats.weight, sklearn_impurity(stats, left, left_weight), gain
+    )
+    return stats.weight / stats.data.total_weight * gain
