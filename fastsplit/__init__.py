@@ -7,6 +7,8 @@ from .growing import grow_tree
 from .split import Split, best_split, best_threshold
 from .tree import Tree
 
+__version__ = "0.2.0"
+
 __all__ = [
     "MAX_ROWS",
     "Candidates",
