@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 def count_threads(n_jobs: int | None) -> int:
-    """None is one thread, -1 is one per CPU, -2 one fewer, and so on."""
+    """None is one thread, -1 is one for each CPU that this process may use, and -2 one fewer."""
     if n_jobs is None:
         return 1
     n_jobs = check_integer("n_jobs", n_jobs)
@@ -21,7 +21,9 @@ def count_threads(n_jobs: int | None) -> int:
         raise ValueError("n_jobs must not be 0: use None or 1 for one thread, -1 for all")
     if n_jobs == 1:
         return 1  # counting CPUs takes as long as a small search
-    n_cpus = os.cpu_count() or 1
+    n_cpus = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
     return min(n_jobs, 4 * n_cpus) if n_jobs > 0 else max(n_cpus + 1 + n_jobs, 1)
 
 

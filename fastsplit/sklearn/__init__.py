@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._patch.handles import FallbackError, Patch
 from ._patch.switch import patch, unpatch
+from ._version import require_supported_version
 
 if TYPE_CHECKING:
     from .binner import TreeBinner
@@ -50,6 +51,7 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    require_supported_version()
     return getattr(import_module(f".{_MODULES[name]}", __name__), name)
 
 

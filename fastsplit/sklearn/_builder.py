@@ -1,5 +1,6 @@
 """The one tree builder: the estimators and the patch both grow their trees with it."""
 
+import copy
 import math
 from numbers import Integral
 from typing import Any
@@ -16,8 +17,9 @@ from .._input.options import NO_LIMIT, TIE_RULES, Options, draw_seed
 from .._input.targets import CRITERIA, GINI, POISSON, Targets, class_targets, regression_targets
 from .._kernel.grow.thresholds import fill_midpoints, place_for_float32
 from .._kernel.ranking.table import Table
-from ._compat import categories_of, shape_of
+from ._compat import categories_of, criterion_of, limits_total_decrease, shape_of
 from ._export import export_tree
+from ._pruning import prune
 
 # Sparse input is made dense. That is faster down to this density, and safe up to this size.
 LEAST_DENSITY = 0.03
@@ -33,6 +35,8 @@ def unsupported(model: Any, X: Any, y: Any = None, weights: np.ndarray | None = 
         return f"splitter={model.splitter!r}"
     if not isinstance(model.criterion, str):
         return "a Criterion object"
+    if criterion_of(model) not in CRITERIA:
+        return f"criterion={model.criterion!r} with several outputs"
     if not 0 < X.shape[0] <= MAX_ROWS or X.shape[1] == 0:
         return "no data, or too many rows"
     n_cells = X.shape[0] * X.shape[1]
@@ -40,7 +44,7 @@ def unsupported(model: Any, X: Any, y: Any = None, weights: np.ndarray | None = 
     if is_thin or issparse(X) and n_cells > MOST_DENSE_CELLS:
         return "very wide sparse data"
     if y is not None and not isinstance(model, ClassifierMixin):
-        least = 0 if CRITERIA[model.criterion] == POISSON else -np.finfo(float).max
+        least = 0 if CRITERIA[criterion_of(model)] == POISSON else -np.finfo(float).max
         if not (y.min() >= least and y.max() < math.inf):
             return "invalid targets"
     return unsupported_weights(weights)
@@ -63,7 +67,7 @@ def rank_features(model: Any, X: Any, team: Team | None = None) -> Table:
 
 def make_targets(model: Any, y: np.ndarray) -> Targets:
     """`y` is rows by outputs, and holds codes if it holds classes."""
-    criterion = CRITERIA.get(model.criterion, GINI)  # a Criterion object never reaches the kernel
+    criterion = CRITERIA.get(criterion_of(model), GINI)  # any other never reaches the kernel
     if isinstance(model, ClassifierMixin):
         return class_targets(criterion, list(y.T))
     return regression_targets(criterion, y)
@@ -116,14 +120,15 @@ class TreeBuilder:
         targets: Targets,
         team: Team | None = None,
         leaves: np.ndarray | None = None,
-        prune: bool = True,
+        prunes: bool = True,
     ) -> None:
         """Set the estimator's `tree_`, grown from its `random_state`.
 
         `targets` are the builder's own, perhaps with other weights or values. If `finds_leaves`,
         `leaves` (int32) may be given to receive the leaf of each row that has weight.
         """
-        grown = self._grower.grow(targets, draw_seed(estimator.random_state), team, leaves)
+        seed = draw_seed(estimator.random_state)
+        grown = self._grower_for(estimator, targets).grow(targets, seed, team, leaves)
         if self._single_tree:
             del self._grower
         if self._exact:
@@ -131,8 +136,17 @@ class TreeBuilder:
         else:
             fill_midpoints(grown.nodes["threshold"], grown.upper)
         estimator.tree_ = export_tree(grown, self._shape)
-        if prune and estimator.ccp_alpha:
-            estimator._prune_tree()
+        if prunes:
+            prune(estimator)
+
+    def _grower_for(self, estimator: Any, targets: Targets) -> TreeGrower:
+        if not limits_total_decrease(estimator):
+            return self._grower
+        grower = copy.copy(self._grower)
+        total = grower.table.n_rows if targets.weights is None else targets.weights.sum()
+        least = np.ldexp(estimator.min_impurity_decrease / total, -targets.weight_exponent)
+        grower.options = grower.options._replace(min_impurity_decrease=float(least))
+        return grower
 
 
 def copy_tree(model: Any, **attributes: Any) -> Any:

@@ -1,16 +1,21 @@
 """Every private name that fastsplit imports from scikit-learn, and how its versions differ."""
 
-# ruff: noqa: F401 (the other modules import these names from here)
+# ruff: noqa: E402, F401 (the version is checked first, and other modules import these names)
 
 import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_matrix
+
+from ._version import installed_version, require_supported_version
+
+require_supported_version()
+
 from sklearn.base import _fit_context as fit_context
 from sklearn.ensemble import _forest as forest_module
 from sklearn.ensemble import _gb as boosting_module
 from sklearn.ensemble._bagging import BaseBagging
-from sklearn.ensemble._bootstrap import _get_n_samples_bootstrap as count_bootstrap_draws
 from sklearn.ensemble._forest import BaseForest
 from sklearn.ensemble._gb import BaseGradientBoosting
 from sklearn.ensemble._gb import _init_raw_predictions as initial_scores
@@ -19,11 +24,25 @@ from sklearn.ensemble._weight_boosting import BaseWeightBoosting
 from sklearn.tree import BaseDecisionTree
 from sklearn.tree import _classes as tree_module
 from sklearn.tree._tree import NODE_DTYPE, Tree
+from sklearn.tree._tree import _build_pruned_tree_py as copy_down_to_leaves
 from sklearn.utils._param_validation import StrOptions, validate_parameter_constraints
-from sklearn.utils._sparse import _align_api_if_sparse as as_configured_sparse
 from sklearn.utils.validation import _check_sample_weight as check_sample_weight
 
-HAS_CATEGORIES = "left_cat_bitset" in NODE_DTYPE.names
+_VERSION = installed_version()
+
+if _VERSION >= (1, 9):
+    from sklearn.utils._sparse import _align_api_if_sparse as as_configured_sparse
+else:
+    as_configured_sparse = csr_matrix
+
+HAS_CATEGORIES = _VERSION >= (1, 10)
+# Otherwise a forest draws all rows alike and multiplies the counts by the weights, and
+# class_weight="balanced" looks at the classes' sizes instead of their total weights.
+DRAWS_ROWS_BY_WEIGHT = _VERSION >= (1, 9)
+# Whether values within 1e-7 of each other are one value to its splitter.
+GROUPS_CLOSE_VALUES = _VERSION >= (1, 8)
+# What boosting passes on to its trees besides the limits on their size.
+BOOSTED_TREE_PARAMETERS = () if _VERSION >= (1, 9) else ("criterion",)
 
 # Where the kernel writes these fields of a node. -1 stands for one that this version lacks.
 NODE_OFFSETS = tuple(
@@ -78,8 +97,24 @@ def fit_stock_tree(tree: Any, X: Any, y: np.ndarray, weights: Any, has_missing: 
     BaseDecisionTree._fit(tree, X, y, weights, False, has_missing, *counts)
 
 
+def criterion_of(model: Any) -> Any:
+    """For one output, the "friedman_mse" of 1.8 and earlier ranks splits as squared error does."""
+    is_squared_error = model.criterion == "friedman_mse" and model.n_outputs_ == 1
+    return "squared_error" if is_squared_error else model.criterion
+
+
+def limits_total_decrease(model: Any) -> bool:
+    """Whether `min_impurity_decrease` is compared with the decrease times the total weight."""
+    return bool(model.criterion == "friedman_mse" and model.min_impurity_decrease)
+
+
+def count_bootstrap_draws(n_rows: int, max_samples: Any, weights: np.ndarray | None) -> int:
+    extra = (weights,) if DRAWS_ROWS_BY_WEIGHT else ()
+    return forest_module._get_n_samples_bootstrap(n_rows, max_samples, *extra)
+
+
 def warn_of_deprecated_parameters(booster: Any) -> None:
-    if booster.criterion != "deprecated":
+    if _VERSION >= (1, 9) and booster.criterion != "deprecated":
         warnings.warn(
             "criterion is deprecated for gradient boosting and has no effect: leave it out",
             FutureWarning,

@@ -5,13 +5,13 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy.sparse import issparse
 from sklearn.exceptions import NotFittedError
 
-from .._engine.threads import count_threads, in_team
+from .._engine.threads import in_team
 from .._kernel.predict.predictor import Predictor
 from ._compat import NODE_DTYPE, Tree, count_categories
+from ._threads import threads_for
 
 _FEWEST_WALKS_FOR_THREADS = 20_000  # rows times trees
 
@@ -74,7 +74,7 @@ def _share_rows(
         predict_rows(0, len(out))
     else:
         in_team(
-            count_threads(effective_n_jobs(n_jobs)),
+            threads_for(n_jobs),
             lambda team: team.share(predict_rows, len(out)) if team else predict_rows(0, len(out)),
         )
 

@@ -13,26 +13,22 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from .._input.sparse import read_sparse
 from ._compat import (
     fit_context,
     initial_scores,
     warn_of_deprecated_parameters,
 )
-from ._estimators.base import (
-    ExactEstimator,
-    extended_init,
-    start_team,
-    threads_for,
-)
+from ._estimators.base import ExactEstimator, extended_init, start_team
 from ._estimators.inspection import sum_partial_dependence
 from ._estimators.labels import encode_labels
 from ._estimators.progress import progress_bar
 from ._estimators.rounds import Patience, Rounds
 from ._estimators.steps import read_values
-from ._estimators.validation import check_fit_input, read_sparse
+from ._estimators.validation import check_fit_input
 from ._estimators.weights import read_weights
 from ._predictor import add_values, find_leaves, predictor_of
-from .convert import warn_of_misrouting
+from ._threads import threads_for
 from .trees import DecisionTreeRegressor
 
 _BY_ROUND = ("estimators_", "train_score_", "oob_improvement_", "oob_scores_")
@@ -126,7 +122,7 @@ class _ExactBoosting(ExactEstimator):
         n_rounds, tree = begin_at_stage, DecisionTreeRegressor(random_state=random_state)
         with (
             progress_bar(self, self.n_estimators, "round", begin_at_stage) as bar,
-            start_team(threads_for(self._n_jobs)) as team,
+            start_team(threads_for(self.n_jobs)) as team,
         ):
             rounds = Rounds(self, tree, X, y, raw_predictions, sample_weight, team)
             for i in range(begin_at_stage, self.n_estimators):
@@ -139,7 +135,6 @@ class _ExactBoosting(ExactEstimator):
                     break
                 if patience is not None and patience.has_run_out(i, rounds.loss.scale):
                     break
-        warn_of_misrouting(self, self.estimators_[:n_rounds].ravel(), X)
         return n_rounds
 
     def _raw_predict_init(self: Any, X: Any) -> np.ndarray:
@@ -156,7 +151,7 @@ class _ExactBoosting(ExactEstimator):
         if self.estimators_.shape[1] != self.n_trees_per_iteration_:
             raise ValueError("the trees are for another number of classes")
         predictor = predictor_of(self.estimators_.flat)
-        return add_values(predictor, X, self._raw_predict_init(X), self._n_jobs, self.learning_rate)
+        return add_values(predictor, X, self._raw_predict_init(X), self.n_jobs, self.learning_rate)
 
     def _staged_raw_predict(self: Any, X: Any, check_input: bool = True) -> Iterator[np.ndarray]:
         if check_input:
@@ -164,12 +159,12 @@ class _ExactBoosting(ExactEstimator):
         scores = self._raw_predict_init(X)
         for stage in self.estimators_:
             predictor = predictor_of(stage.flat)
-            yield add_values(predictor, X, scores, self._n_jobs, self.learning_rate).copy()
+            yield add_values(predictor, X, scores, self.n_jobs, self.learning_rate).copy()
 
     def apply(self: Any, X: Any) -> np.ndarray:
         """The leaf that each row reaches in each round, and for a classifier in each tree of it."""
         X = self._validate_X_predict(X)
-        leaves = find_leaves(predictor_of(self.estimators_.flat), X, self._n_jobs)
+        leaves = find_leaves(predictor_of(self.estimators_.flat), X, self.n_jobs)
         leaves = leaves.astype(np.float64, order="C")
         return leaves.reshape(-1, *self.estimators_.shape) if is_classifier(self) else leaves
 

@@ -11,7 +11,7 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_random_state, column_or_1d
 
 from . import trees
-from ._compat import count_bootstrap_draws, fit_context
+from ._compat import DRAWS_ROWS_BY_WEIGHT, count_bootstrap_draws, fit_context
 from ._estimators.base import ExactEstimator
 from ._estimators.bootstrap import Bootstrap
 from ._estimators.inspection import sum_partial_dependence, trace_paths
@@ -22,7 +22,6 @@ from ._estimators.steps import encode_targets, make_member
 from ._estimators.validation import check_fit_input, names_of
 from ._estimators.weights import apply_class_weight, check_weights, read_weights
 from ._predictor import add_values, find_leaves, predictor_of, vote
-from .convert import warn_of_misrouting
 
 _MAX_SEED = 2**31 - 1
 
@@ -48,7 +47,6 @@ class _ExactForest(ExactEstimator):
             job = ForestJob(member, X, y, names_of(self), weights, bootstrap)
             with progress_bar(self, len(seeds), "tree") as bar:
                 self.estimators_ += grow_forest(job, seeds, self.n_jobs, bar.update)
-            warn_of_misrouting(self, self.estimators_[-len(seeds) :], X, averaged=True)
         else:
             warnings.warn("Warm-start fitting adds no tree until n_estimators grows", stacklevel=3)
         if self.oob_score and (seeds or not hasattr(self, "oob_score_")):
@@ -80,7 +78,9 @@ class _ExactForest(ExactEstimator):
             )
         if class_weight == "balanced_subsample":
             class_weight = None if self.bootstrap else "balanced"
-        return check_weights(apply_class_weight(self, class_weight, y, weights, by_weight=True))
+        return check_weights(
+            apply_class_weight(self, class_weight, y, weights, DRAWS_ROWS_BY_WEIGHT)
+        )
 
     def _make_bootstrap(self: Any, y: np.ndarray, weights: np.ndarray | None) -> Bootstrap | None:
         """Also sets what `estimators_samples_` needs to draw the same rows again."""

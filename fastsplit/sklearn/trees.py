@@ -5,18 +5,21 @@ from typing import Any
 
 import numpy as np
 from sklearn import tree as stock
+from sklearn.base import clone
+from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
 from .._input.options import TIE_RULES
 from ._builder import make_targets
 from ._compat import StrOptions, fit_context
-from ._estimators.base import ExactEstimator, extended_init, start_team, threads_for
+from ._estimators.base import ExactEstimator, extended_init, start_team
 from ._estimators.inspection import check_links, sum_partial_dependence, trace_paths
 from ._estimators.steps import encode_targets, make_builder, resolve_parameters
 from ._estimators.validation import check_fit_input, names_of
 from ._estimators.weights import apply_class_weight, check_weights, read_weights
 from ._predictor import find_leaves, predictor_of
-from .convert import warn_of_misrouting
+from ._pruning import prune, pruning_path
+from ._threads import threads_for
 
 _ADDED_CONSTRAINTS = {"tie_break": [StrOptions(set(TIE_RULES))], "n_jobs": [Integral, None]}
 
@@ -31,13 +34,20 @@ class _ExactTree(ExactEstimator):
         y = encode_targets(self, y)
         weights = check_weights(apply_class_weight(self, self.class_weight, y, weights))
         resolve_parameters(self)
-        with start_team(threads_for(self._n_jobs)) as team:
+        with start_team(threads_for(self.n_jobs)) as team:
             builder = make_builder(
                 self, X, make_targets(self, y), names_of(self), team, single_tree=True
             )
             builder.build(self, builder.targets.weighted(weights), team)
-        warn_of_misrouting(self, [self], X)
         return self
+
+    def _prune_tree(self) -> None:
+        prune(self)
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """The `ccp_alphas` at which the tree fitted to X and y shrinks, and its `impurities`."""
+        whole = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight=sample_weight)
+        return Bunch(**pruning_path(whole.tree_))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -53,7 +63,7 @@ class _ExactTree(ExactEstimator):
         if self.splitter == "random" and getattr(self, "is_categorical_", None) is not None:
             check_links(self.tree_)
             return self.tree_.apply(X.astype(np.float32))  # its subsets are hashes
-        return find_leaves(predictor_of([self]), X, self._n_jobs)[:, 0]
+        return find_leaves(predictor_of([self]), X, self.n_jobs)[:, 0]
 
     def decision_path(self: Any, X: Any, check_input: bool = True) -> Any:
         """A sparse matrix, rows by nodes, of the nodes that each row passes."""

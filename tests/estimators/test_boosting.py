@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import log_loss
 
 from fastsplit.sklearn import GradientBoostingClassifier
 from support.estimator_cases import BOOSTERS, assert_same_trees, make, output, table, trees_of
@@ -30,6 +32,9 @@ def setting(loss, **options):
     kind, parameters, n_classes = LOSSES[loss]
     options = {"min_samples_leaf": 15} | parameters | options
     weights = np.random.default_rng(1).uniform(0.5, 2, 400)
+    if loss in ("absolute_error", "quantile") and "init" not in options:
+        # The default would predict one row exactly, and that row's gradient differs.
+        options["init"] = DummyRegressor()
     models = [make(kind, stock, **options) for stock in (False, True)]
     return *models, *table(kind, 400, n_classes), weights
 
@@ -157,3 +162,47 @@ def test_merging_repeated_rows_gives_the_same_model(n_classes, subsample):
     np.testing.assert_allclose(model.predict_proba(X), expected.predict_proba(X), rtol=1e-10)
     for ours, other in zip(model.estimators_.flat, expected.estimators_.flat, strict=True):
         assert np.array_equal(ours.tree_.n_node_samples, other.tree_.n_node_samples)
+
+
+ROBUST_LOSSES = [
+    {"loss": "absolute_error"},
+    {"loss": "quantile", "alpha": 0.5},
+    {"loss": "quantile", "alpha": 0.2},
+    {"loss": "huber", "alpha": 0.5},
+]
+
+
+@pytest.mark.parametrize("options", ROBUST_LOSSES, ids=str)
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("x", "weights"), [([0, 0, 0, 1, 1], None), ([0, 1, 1], [30, 1, 1])], ids=["rows", "weight"]
+)
+def test_learns_when_most_targets_equal_the_median(options, sign, x, weights):
+    X, y = np.c_[x], 9 * sign * np.array(x)
+    assert_allclose(REGRESSOR(**options).fit(X, y, weights).predict(X), y, atol=0.01)
+
+
+@pytest.mark.parametrize("options", [*ROBUST_LOSSES, {"loss": "huber"}], ids=str)
+@pytest.mark.parametrize("subsample", [1.0, 0.5])
+def test_learns_claims_that_are_mostly_zero(options, subsample):
+    rng = np.random.default_rng(0)
+    X = rng.random((2000, 3))
+    claims = (X[:, 0] > 0.8) & (X[:, 1] > 0.7)
+    y = claims * rng.uniform(900, 1100, 2000)
+    predicted = REGRESSOR(subsample=subsample, random_state=0, **options).fit(X, y).predict(X)
+    assert 900 < np.median(predicted[claims]) < 1100
+    assert np.median(np.abs(predicted[~claims])) < 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("sizes", "options"),
+    [([2995, 5], {"subsample": 0.5}), ([1000, 990, 6, 4], {"subsample": 0.7, "n_estimators": 50})],
+)
+def test_a_rare_class_does_not_diverge(sizes, options, seed):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    X = np.random.default_rng(seed).normal(size=(len(y), 5))
+    model = CLASSIFIER(random_state=seed, **options).fit(X, y)
+    prior = np.tile(np.divide(sizes, len(y)), (len(y), 1))
+    assert log_loss(y, model.predict_proba(X)) < log_loss(y, prior)
+    assert np.abs(model.decision_function(X)).max() < 50

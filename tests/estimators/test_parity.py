@@ -10,7 +10,6 @@ from support.estimator_cases import (
     FORESTS,
     TREES,
     assert_same_trees,
-    ignore_float32,
     make,
     needs_categories,
     output,
@@ -170,7 +169,6 @@ def test_same_categorical_splits(kind):
 
 
 @needs_categories
-@ignore_float32
 @pytest.mark.parametrize("kind", TREES + FORESTS)
 def test_numbers_stay_exact_beside_categories(kind):
     frame = pd.DataFrame({"time": 2**40 + np.arange(40), "side": ["left", "right"] * 20})

@@ -51,6 +51,32 @@ def test_a_program_runs_patched_with_its_arguments_and_exit_code(python, tmp_pat
     assert result.returncode == 7
 
 
+def test_the_last_line_counts_the_trees_of_workers_too(python, tmp_path):
+    (tmp_path / "program.py").write_text(
+        "from sklearn.model_selection import cross_val_score\n"
+        "from sklearn.tree import DecisionTreeRegressor as Tree\n"
+        "X, y = [[0], [1], [2], [3]], [0, 1, 2, 3]\n"
+        "cross_val_score(Tree(), X, y, cv=2, n_jobs=2)\n"
+        "Tree().fit(X, y, sample_weight=[-1, 2, 2, 2])\n"
+    )
+    assert python("-m", "fastsplit", "program.py").stderr == (
+        "fastsplit: 2 trees accelerated, 1 left to scikit-learn (negative weights: 1)\n"
+    )
+    assert python("-m", "fastsplit", "--quiet", "program.py").stderr == ""
+
+
+def test_an_unsupported_version_is_an_error_if_strict_and_for_the_estimators(python, tmp_path):
+    (tmp_path / "sklearn.py").write_text("__version__ = '1.5.2'")
+    (tmp_path / "program.py").write_text("print('ran')")
+    lax = python("-m", "fastsplit", "program.py")
+    assert (lax.returncode, lax.stdout) == (0, "ran\n")
+    strict = python("-m", "fastsplit", "--strict", "program.py")
+    assert (strict.returncode, strict.stdout) == (1, "")
+    imported = python("-c", "from fastsplit.sklearn import RandomForestClassifier")
+    for result in (lax, strict, imported):
+        assert "needs scikit-learn 1.7 to 1.10, but found 1.5.2" in result.stderr
+
+
 def test_strict(python, tmp_path):
     program = PROBE + "DecisionTreeRegressor(splitter='random').fit([[0], [1]], [0, 1])"
     (tmp_path / "program.py").write_text(program)

@@ -164,14 +164,16 @@ def test_a_forest_that_falls_back_is_unchanged():
 
 def test_an_untested_version_warns_once_and_stays_unpatched(monkeypatch):
     monkeypatch.setattr(sklearn, "__version__", "1.100.0")
-    switch._warn_untested.cache_clear()
+    switch._warn_once.cache_clear()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        handles = patch(), patch(strict=True)
+        handles = patch(), patch()
     assert ["1.100.0" in str(warning.message) for warning in caught] == [True]
     assert caught[0].filename == __file__
     DecisionTreeClassifier().fit(X, y)
     assert [handle.accelerated for handle in handles] == [0, 0]
+    with pytest.raises(FallbackError, match="1.100.0"):
+        patch(strict=True)
 
 
 @each_ensemble
@@ -275,7 +277,7 @@ def test_worker_processes_follow_patch_strict_and_unpatch():
         assert search.fit(*data).best_score_ > 0.8
         assert cross_val_score(search.estimator, *data, n_jobs=2).min() > 0.8
         assert cross_val_score(random_tree, X, y, n_jobs=2).min() > 0.5
-    assert (handle.accelerated, handle.fallbacks) == (1, {})  # the refit
+    assert (handle.accelerated, handle.fallbacks.total()) == (2 + 1 + 5, 5)
     patch(strict=True)
     with pytest.raises(FallbackError):
         cross_val_score(random_tree, X, y, n_jobs=2, error_score="raise")
@@ -286,8 +288,16 @@ def test_worker_processes_follow_patch_strict_and_unpatch():
 @pytest.mark.parametrize("ensemble", [RandomForestClassifier, BaggingClassifier])
 def test_ensembles_in_worker_processes(ensemble):
     expected = thresholds(ensemble(n_estimators=4, random_state=0).fit(X, y))
-    with patch(strict=True), joblib.parallel_config("loky"):
+    with patch(strict=True) as handle, joblib.parallel_config("loky"):
         assert thresholds(ensemble(n_estimators=4, n_jobs=2, random_state=0).fit(X, y)) == expected
+    assert handle.accelerated == 4
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_trees_in_nested_parallel_work_are_counted_once(backend):
+    with patch() as handle, joblib.parallel_config(backend):
+        cross_val_score(RandomForestClassifier(4, n_jobs=2), X, y, cv=3, n_jobs=2)
+    assert handle.accelerated == 12
 
 
 def fit_two_trees():
@@ -296,7 +306,7 @@ def fit_two_trees():
 
 def test_baggings_trees_share_a_sort_within_a_worker(sorts):
     task = pickle.loads(pickle.dumps(workers.Task(fit_two_trees, scope.Scope(), patch)))
-    assert (len(task()), len(sorts)) == (2, 1)
+    assert (len(task().result), len(sorts)) == (2, 1)
 
 
 @pytest.mark.parametrize("return_as", ["list", "generator"])

@@ -6,9 +6,8 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 
-from ..._engine.threads import Team, count_threads
+from ..._engine.threads import Team
 from .._compat import validate_parameter_constraints
 from .validation import check_predict_input
 from .versioning import Versioned
@@ -30,11 +29,6 @@ def extended_init(parent: Any, **added: Any) -> Callable[..., None]:
     signature = signature.replace(parameters=[*signature.parameters.values(), *extra])
     vars(__init__)["__signature__"] = signature
     return __init__
-
-
-def threads_for(n_jobs: int | None) -> int:
-    """joblib's reading of `n_jobs`, within what this machine can run."""
-    return 1 if n_jobs == 1 else count_threads(effective_n_jobs(n_jobs))
 
 
 def start_team(n_threads: int) -> AbstractContextManager[Team | None]:
@@ -61,11 +55,6 @@ class ExactEstimator(Versioned):
             if name not in defaults or value is not defaults[name]
         }
         validate_parameter_constraints(self._parameter_constraints, changed, type(self).__name__)
-
-    @property
-    def _n_jobs(self: Any) -> int | None:
-        """None is one thread whatever joblib is set to: an ensemble around this may be using it."""
-        return 1 if self.n_jobs is None else self.n_jobs
 
     def _validate_X_predict(self: Any, X: Any, check_input: bool = True) -> Any:
         if not check_input and getattr(X, "shape", None) == (0, self.n_features_in_):

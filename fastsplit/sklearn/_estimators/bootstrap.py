@@ -6,18 +6,20 @@ import numpy as np
 
 from ..._input.targets import Targets
 from ..._kernel.ensemble.bootstrap import count_points, count_uniform_draws, draw_points
+from .._compat import DRAWS_ROWS_BY_WEIGHT
 from .weights import balance
 
 
 class Bootstrap:
-    """The samples of one fit of `forest`. `weights` make some rows likelier than others."""
+    """The samples of one fit of `forest`. `weights` are those of the rows."""
 
     def __init__(self, forest: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
         self._n_rows, self._n_draws = len(y), forest._n_samples_bootstrap
         is_balanced = forest.class_weight == "balanced_subsample"
         self._outputs_to_balance = list(y.T.astype(np.intp)) if is_balanced else []
         self._cumulative = None
-        if weights is not None:
+        self._factors = None if DRAWS_ROWS_BY_WEIGHT else weights
+        if weights is not None and DRAWS_ROWS_BY_WEIGHT:
             cumulative = (weights / weights.sum()).astype(np.float64).cumsum()
             self._cumulative = cumulative / cumulative[-1]
 
@@ -32,7 +34,8 @@ class Bootstrap:
 
     def resample(self, targets: Targets, seed: int) -> Targets:
         """The unweighted `targets`, with the weights of that tree's sample."""
-        weights = counts = self.count_draws(seed)
+        counts = self.count_draws(seed)
+        weights = counts if self._factors is None else counts * self._factors
         for codes in self._outputs_to_balance:
             weights = weights * balance(codes, counts)
         # Counts are whole and not all zero, so they need none of the checks in `weighted`.

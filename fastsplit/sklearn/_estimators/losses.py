@@ -9,6 +9,10 @@ from ..._kernel.ensemble import boosting as boost
 
 Weights = np.ndarray | None  # None if they are all one
 
+# The most that a leaf may change the log odds, before the learning rate. Newton's step for a leaf
+# of a rare class is about one over its probability, which overshoots by far.
+LARGEST_STEP = 10.0
+
 
 class Loss:
     """One fit's loss. `scores` are the raw predictions, rows by trees of a round, kept current."""
@@ -68,6 +72,7 @@ class ExponentialLoss(Loss):
 
 
 def _newton_steps(slopes: np.ndarray, curvatures: np.ndarray) -> np.ndarray:
+    curvatures = np.maximum(curvatures, np.abs(slopes) / LARGEST_STEP)
     return np.divide(slopes, curvatures, out=np.zeros(len(slopes)), where=curvatures > 1e-150)
 
 
@@ -77,6 +82,9 @@ class QuantileLoss(Loss):
     def update(self) -> None:
         super().update()
         self._errors = self.y - self.scores[:, 0]
+        # The loss has a kink at zero. With the slope of either side, no tree could tell the rows
+        # that are predicted exactly from the rows on that side.
+        self.residuals[0, self._errors == 0] = 0
 
     def _centre(self, errors: np.ndarray, weights: Weights) -> float:
         return _quantile(
@@ -102,7 +110,11 @@ class HuberLoss(QuantileLoss):
     """Its delta lives in the model's own loss, which early stopping reads."""
 
     def start_round(self) -> None:
-        delta = _quantile(np.abs(self._errors), self.weights, self.model.alpha)
+        sizes, weights = np.abs(self._errors), self.weights
+        delta = _quantile(sizes, weights, self.model.alpha)
+        if delta == 0 and (missed := sizes > 0).any():  # A delta of zero would clip all to zero.
+            weights = None if weights is None else weights[missed]
+            delta = _quantile(sizes[missed], weights, self.model.alpha)
         self.model._loss.closs.delta = delta
         self._clip(self._errors, out=self.residuals[0])
 

@@ -25,9 +25,15 @@ def score_out_of_bag(forest: Any, X: Any, y: np.ndarray, bootstrap: Bootstrap) -
         leaves = find_leaves(predictor_of([estimator]), X[rows])[:, 0]
         totals[rows] += estimator.tree_.value[leaves]
         n_trees[rows] += 1
-    if not n_trees.all():
-        warnings.warn("Some rows were never out of bag: grow more trees.", stacklevel=4)
-    means = totals / np.maximum(n_trees, 1)[:, None, None]  # rows by outputs by classes
+    is_scored = n_trees > 0
+    if not is_scored.all():
+        warnings.warn(
+            f"{len(y) - is_scored.sum()} of the {len(y)} rows were never out of bag. Their"
+            " predictions are NaN, and oob_score_ leaves them out. More trees or a lower"
+            " max_samples would score more rows.",
+            stacklevel=4,
+        )
+    means = totals / np.where(is_scored, n_trees, np.nan)[:, None, None]  # rows, outputs, classes
     if classifies:
         forest.oob_decision_function_ = _drop_lone_output(means.transpose(0, 2, 1))
         predicted, score = means.argmax(axis=2), accuracy_score
@@ -35,7 +41,8 @@ def score_out_of_bag(forest: Any, X: Any, y: np.ndarray, bootstrap: Bootstrap) -
         forest.oob_prediction_ = _drop_lone_output(means[:, :, 0])
         predicted, score = means[:, :, 0], r2_score
     score = forest.oob_score if callable(forest.oob_score) else score
-    forest.oob_score_ = score(y.astype(np.float64), _drop_lone_output(predicted))
+    y, predicted = y[is_scored].astype(np.float64), _drop_lone_output(predicted[is_scored])
+    forest.oob_score_ = score(y, predicted) if len(y) else np.nan
 
 
 def _drop_lone_output(array: np.ndarray) -> np.ndarray:

@@ -62,8 +62,10 @@ def grow_forest(
     job: ForestJob, seeds: list[int], n_jobs: int | None, report: Callable[[int], Any]
 ) -> list[Any]:
     """One fitted tree for each seed. `report` is told how many more are done."""
-    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
-    n_workers = joblib.effective_n_jobs(n_jobs)
+    backend, configured = joblib.parallel.get_active_backend(prefer="threads")
+    if n_jobs is None:
+        n_jobs = backend.default_n_jobs if configured is None else configured
+    n_workers = backend.effective_n_jobs(n_jobs)
     is_remote = hasattr(backend, "client") and n_jobs != 1  # even a cluster of one thread
     if not is_remote and (n_workers == 1 or getattr(backend, "uses_threads", False)):
         with start_team(count_threads(n_workers)) as team:

@@ -10,7 +10,7 @@ from ..._engine.threads import Team
 from ..._input.targets import GINI, Targets, class_targets
 from ..._kernel.ensemble import boosting as boost
 from .._builder import copy_tree, make_targets
-from .._compat import draw_subsample
+from .._compat import BOOSTED_TREE_PARAMETERS, draw_subsample
 from .._predictor import find_leaves, predictor_of
 from .losses import Weights, make_loss
 from .steps import make_builder, make_member
@@ -26,6 +26,7 @@ _TREE_PARAMETERS = (
     "max_features",
     "max_leaf_nodes",
     "ccp_alpha",
+    *BOOSTED_TREE_PARAMETERS,
 )
 
 

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import compute_sample_weight
 
+from ..._input.arrays import read_array
+from ..._input.values import read_floats
 from .._builder import unsupported_weights
 from .._compat import check_sample_weight
 
@@ -12,6 +14,8 @@ from .._compat import check_sample_weight
 def read_weights(sample_weight: Any, X: Any, dtype: Any = None) -> np.ndarray | None:
     if sample_weight is None:
         return None
+    if hasattr(sample_weight, "__len__"):  # Masked and null weights become NaN, which is refused.
+        sample_weight = read_floats("sample_weight", read_array("sample_weight", sample_weight))
     return check_weights(check_sample_weight(sample_weight, X, dtype=dtype))
 
 

@@ -8,10 +8,10 @@ from sklearn.tree import BaseDecisionTree
 
 from ..._input.options import draw_seed
 from ..._input.targets import Targets, regression_targets
-from .._builder import copy_tree, unsupported
+from .._builder import copy_tree, unsupported, unsupported_weights
 from .._compat import BaseForest, BaseGradientBoosting
 from .._estimators.bootstrap import Bootstrap
-from .handles import Function, count_accelerated
+from .handles import Function, count_trees
 from .scope import FirstTree, Scope, current_scope, run_in
 
 
@@ -51,6 +51,8 @@ def fit_forest_tree(
     ):
         return fit(tree, bootstrap, X, y, weights, *args, **kwargs)
     if bootstrap:
+        if scope.bootstrap is None and unsupported_weights(weights):  # in rows not drawn so far
+            return fit(tree, bootstrap, X, y, weights, *args, **kwargs)
         scope.bootstrap = scope.bootstrap or Bootstrap(scope.ensemble, y, weights)
         targets = scope.bootstrap.resample(first.builder.targets, tree.random_state)
     else:
@@ -80,7 +82,7 @@ def fit_boosted_tree(
 def _fit_like(first: FirstTree, tree: Any, targets: Targets, leaves: Any = None) -> Any:
     vars(tree).update(vars(copy_tree(first.tree, **vars(tree))))
     first.builder.build(tree, targets, leaves=leaves)
-    count_accelerated()
+    count_trees(1)
     return tree
 
 

@@ -19,19 +19,19 @@ _originals: list[tuple[Any, str, Function]] = []
 
 
 class FallbackError(RuntimeError):
-    """Under `patch(strict=True)`, a tree would have gone to scikit-learn's own builder."""
+    """Under `patch(strict=True)`, a tree, or every tree, would be left to scikit-learn."""
 
 
 class Patch:
     """What `patch` returns. Leaving it as a context manager undoes that one call.
 
     Attributes:
-        accelerated: Trees built on the kernel in this process while it was active.
+        accelerated: Trees built on the kernel while it was active, here or in joblib's workers.
         fallbacks: Trees left to scikit-learn, by reason.
     """
 
-    def __init__(self, strict: bool) -> None:
-        self.strict = strict
+    def __init__(self, strict: bool, for_task: bool = False) -> None:
+        self.strict, self._for_task = strict, for_task
         self.accelerated = 0
         self.fallbacks: Counter[str] = Counter()
 
@@ -72,16 +72,19 @@ def is_strict() -> bool:
     return any(handle.strict for handle in _active[-1:])
 
 
-def count_accelerated() -> None:
+def count_trees(accelerated: int, fallbacks: dict[str, int] | None = None) -> None:
     with _lock:
+        # A worker may run several tasks at once, and only one of them must report each tree.
+        of_tasks = [handle for handle in _active if handle._for_task]
         for handle in _active:
-            handle.accelerated += 1
+            if handle not in of_tasks[1:]:
+                handle.accelerated += accelerated
+                if fallbacks:
+                    handle.fallbacks.update(fallbacks)
 
 
 def count_fallback(reason: str) -> None:
-    with _lock:
-        for handle in _active:
-            handle.fallbacks[reason] += 1
+    count_trees(0, {reason: 1})
     if is_strict():
         raise FallbackError(f"fastsplit cannot build this tree: {reason}")
     logger.info("scikit-learn builds this tree itself: %s", reason)

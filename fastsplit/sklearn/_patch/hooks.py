@@ -11,8 +11,8 @@ from . import ensembles, trees, workers
 from .handles import Hook, Patch, activate
 
 
-def install(strict: bool) -> Patch:
-    return activate(Patch(strict), HOOKS)
+def install(strict: bool, for_task: bool = False) -> Patch:
+    return activate(Patch(strict, for_task), HOOKS)
 
 
 HOOKS: list[Hook] = [
@@ -23,6 +23,9 @@ HOOKS: list[Hook] = [
     # Two steps of `_fit` that each take a fifth of a small fit.
     (compat.tree_module, "check_random_state", trees.defer_generator),
     (compat.tree_module, "check_classification_targets", trees.check_labels),
+    # Its own pruning takes quadratic time.
+    (BaseDecisionTree, "_prune_tree", trees.prune_tree),
+    (compat.tree_module, "ccp_pruning_path", trees.find_pruning_path),
     # The trees of an ensemble share one ranked table while it fits.
     (compat.BaseForest, "fit", ensembles.fit_in_scope),
     (compat.BaseGradientBoosting, "fit", ensembles.fit_in_scope),
@@ -33,6 +36,6 @@ HOOKS: list[Hook] = [
     (compat.forest_module, "_parallel_build_trees", ensembles.fit_forest_tree),
     (DecisionTreeRegressor, "fit", ensembles.fit_boosted_tree),
     (compat.boosting_module, "_update_terminal_regions", ensembles.update_leaves),
-    # Tasks carry the patch to other threads and processes.
+    # Tasks carry the patch to other threads and processes, and bring back their counts.
     (joblib.Parallel, "__call__", partial(workers.dispatch, install)),
 ]

@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 
 from ..._kernel.ranking.table import Table
 from .._builder import TreeBuilder, rank_features
-from .._compat import categories_of
+from .._compat import GROUPS_CLOSE_VALUES, categories_of
 from .._estimators.bootstrap import Bootstrap
 from .handles import Function
 
@@ -68,7 +68,8 @@ def run_in(scope: Scope | None, function: Function, /, *args: Any, **kwargs: Any
 
 def rank_as_sklearn(tree: Any, X: Any) -> Table:
     table = rank_features(tree, X.astype(np.float32, copy=False))
-    table.group_like_sklearn()
+    if GROUPS_CLOSE_VALUES:
+        table.group_like_sklearn()
     return table
 
 

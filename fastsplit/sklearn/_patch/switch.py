@@ -3,21 +3,20 @@
 import warnings
 from functools import cache
 
-import sklearn
-
-from .handles import Patch, deactivate
-
-SUPPORTED_VERSIONS = ("1.9", "1.10")
+from .._version import version_fault
+from .handles import FallbackError, Patch, deactivate
 
 
 def patch(strict: bool = False) -> Patch:
     """Build scikit-learn's trees on the kernel from now on, here and in joblib's workers.
 
     What the kernel does not do goes to scikit-learn's builder, or raises `FallbackError` if
-    `strict`. The latest call decides `strict`.
+    `strict`, as an unsupported scikit-learn then does. The latest call decides `strict`.
     """
-    if ".".join(sklearn.__version__.split(".")[:2]) not in SUPPORTED_VERSIONS:
-        _warn_untested(sklearn.__version__)
+    if fault := version_fault():
+        if strict:
+            raise FallbackError(fault)
+        _warn_once(f"{fault}, so it patches nothing")
         return Patch(strict)
     from .hooks import install  # it needs private names that other versions may lack
 
@@ -30,9 +29,5 @@ def unpatch() -> None:
 
 
 @cache
-def _warn_untested(version: str) -> None:
-    warnings.warn(
-        f"fastsplit is tested with scikit-learn {' and '.join(SUPPORTED_VERSIONS)}, so it leaves"
-        f" {version} unpatched",
-        stacklevel=3,
-    )
+def _warn_once(message: str) -> None:
+    warnings.warn(message, stacklevel=3)

@@ -12,7 +12,8 @@ from sklearn.base import is_classifier
 from .._builder import TreeBuilder, make_targets, unsupported
 from .._compat import Tree, categories_of
 from .._estimators.base import ExactEstimator
-from .handles import Function, count_accelerated, count_fallback, is_strict
+from .._pruning import prune, pruning_path
+from .handles import Function, count_fallback, count_trees, is_strict
 from .scope import FirstTree, current_scope, rank_as_sklearn
 
 
@@ -42,8 +43,8 @@ class _TreeFit:
             exact=False,
             single_tree=not scope,
         )
-        builder.build(tree, builder.targets.weighted(weights), prune=False)  # `_fit` prunes
-        count_accelerated()
+        builder.build(tree, builder.targets.weighted(weights), prunes=False)  # `_fit` prunes
+        count_trees(1)
 
 
 # scikit-learn does not tell a builder whose tree it builds.
@@ -96,6 +97,14 @@ def check_labels(check: Function, y: np.ndarray) -> None:
     is_whole = y.dtype.kind in "biu" and y.size == len(y) > 0
     if not is_whole or 2 * (int(y.max()) - int(y.min()) + 1) > len(y):
         check(y)
+
+
+def prune_tree(_: Function, tree: Any) -> None:
+    prune(tree)
+
+
+def find_pruning_path(_: Function, tree: Tree) -> dict[str, np.ndarray]:
+    return pruning_path(tree)
 
 
 def _is_quicker_unranked(tree: Any, X: Any, weights: np.ndarray | None) -> bool:

@@ -1,11 +1,14 @@
 """Carry the patch into joblib's threads and processes."""
 
 import functools
+import os
+import platform
 from collections.abc import Iterator, Sized
-from typing import Any
+from contextlib import closing
+from typing import Any, NamedTuple
 
 from .._compat import forest_module
-from .handles import Function, is_strict
+from .handles import Function, count_trees, is_strict
 from .scope import Scope, current_scope, run_in
 
 
@@ -34,11 +37,38 @@ def _run_patched(
     patch: Function, shares: bool, function: Function, /, *args: Any, **kwargs: Any
 ) -> Any:
     # Only for this task: joblib keeps its workers, and they must not outlive `unpatch` patched.
-    with patch():
-        return run_in(Scope() if shares else None, function, *args, **kwargs)
+    with patch() as handle:
+        result = run_in(Scope() if shares else None, function, *args, **kwargs)
+    return _Report(result, _this_process(), handle.accelerated, handle.fallbacks)
 
 
-class _Counted:
+class _Report(NamedTuple):
+    """The result of a task that was pickled, and the trees that it built."""
+
+    result: Any
+    process: tuple[str, int]
+    accelerated: int
+    fallbacks: dict[str, int]
+
+
+def _this_process() -> tuple[str, int]:
+    return platform.node(), os.getpid()
+
+
+def _receive(output: Any) -> Any:
+    if type(output) is not _Report:
+        return output
+    if output.process != _this_process():  # a worker in this process has been counted already
+        count_trees(output.accelerated, output.fallbacks)
+    return output.result
+
+
+def _receive_each(outputs: Any) -> Iterator[Any]:
+    with closing(outputs):
+        yield from map(_receive, outputs)
+
+
+class _SizedTasks:
     """Tasks that are still made one by one, and whose number joblib can report."""
 
     def __init__(self, tasks: Iterator[Any], source: Sized) -> None:
@@ -52,7 +82,8 @@ class _Counted:
 
 
 def dispatch(patch: Function, call: Function, /, self: Any, iterable: Any) -> Any:
-    """`patch(strict)` is what a worker process calls to be patched like this one."""
-    scope, patch = current_scope.get(), functools.partial(patch, is_strict())
+    """`patch` is what a worker process calls to be patched like this one."""
+    scope, patch = current_scope.get(), functools.partial(patch, is_strict(), for_task=True)
     tasks = ((Task(function, scope, patch), *rest) for function, *rest in iterable)
-    return call(self, _Counted(tasks, iterable) if isinstance(iterable, Sized) else tasks)
+    outputs = call(self, _SizedTasks(tasks, iterable) if isinstance(iterable, Sized) else tasks)
+    return list(map(_receive, outputs)) if isinstance(outputs, list) else _receive_each(outputs)
