@@ -38,7 +38,7 @@ def read_sparse(X: Any, training: bool, name: str = "X") -> Any:
         is_suspect = np.abs(floats) >= (0 if X.dtype.kind == "f" else EXACT_INTEGERS)
         for j in np.unique(np.searchsorted(X.indptr, np.flatnonzero(is_suspect), "right") - 1):
             stored = X.data[X.indptr[j] : X.indptr[j + 1]]
-            distinct_floats(label_column(name, None, j, X.shape[1]), stored)
+            distinct_floats(label_column(name, None, int(j), X.shape[1]), stored)
     X.data = _contiguous(floats, floats.dtype)
     return X
 

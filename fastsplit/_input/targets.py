@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._kernel.ranking.table import Table
-from .arrays import EXACT_INTEGERS, as_list, read_array, read_table
+from .arrays import EXACT_INTEGERS, as_list, column_dtype, is_category_dtype, read_array, read_table
 from .options import choose
 from .values import factorize, rankable, read_floats, read_numbers
 
@@ -83,7 +83,9 @@ def read_targets(y: Any, criterion: str | None, sample_weight: Any, n_rows: int)
     if len(columns[0]) != n_rows:
         raise ValueError(f"x has {n_rows} rows but y has {len(columns[0])}")
     if code <= ENTROPY:
-        targets = class_targets(code, columns, criterion is None)
+        # A category type declares that its values are classes, whatever numbers they are.
+        is_declared = type(y) is not np.ndarray and is_category_dtype(column_dtype(y))
+        targets = class_targets(code, columns, criterion is None and not is_declared)
     else:
         offset = 0 if code == POISSON else _integer_offset(columns)
         floats = [read_floats("y", column - offset if offset else column) for column in columns]
@@ -120,7 +122,7 @@ def class_targets(criterion: int, columns: list[np.ndarray], implicit: bool = Fa
     for k, column in enumerate(columns):
         if labels.has_missing(k):
             raise _not_finite(int(labels.ranks(k).argmin()))
-        if column.dtype.kind == "f" or labels.n_distinct(k) > MOST_IMPLICIT_CLASSES:
+        if column.dtype.kind == "f" or implicit and labels.n_distinct(k) > 2:
             _check_numeric_classes(column[labels.rows_by_rank(k)], implicit)
     return Targets(criterion, labels, None, columns=columns)
 
@@ -145,12 +147,20 @@ def _check_numeric_classes(classes: np.ndarray, implicit: bool) -> None:
         return
     if np.isinf(classes).any():
         raise _not_finite()
-    if implicit and (len(classes) > MOST_IMPLICIT_CLASSES or (classes % 1).any()):
+    if implicit and not _look_like_classes(classes):
         raise RegressionTargetError(
-            f"y looks like a regression target (it is fractional, or has over"
-            f" {MOST_IMPLICIT_CLASSES} distinct values). Pass a criterion: 'squared_error',"
-            " 'absolute_error' or 'poisson', or 'gini' to treat each value as a class."
+            "y looks like a regression target: numbers count as classes only if they are whole, and"
+            f" are either two or up to {MOST_IMPLICIT_CLASSES} consecutive ones. Pass a criterion:"
+            " 'squared_error', 'absolute_error' or 'poisson', or 'gini' to treat each value as a"
+            " class."
         )
+
+
+def _look_like_classes(numbers: np.ndarray) -> bool:
+    """`numbers` are distinct and sorted."""
+    if len(numbers) > MOST_IMPLICIT_CLASSES or numbers.dtype.kind == "f" and (numbers % 1).any():
+        return False
+    return len(numbers) <= 2 or int(numbers[-1]) - int(numbers[0]) == len(numbers) - 1
 
 
 def _not_finite(row: int | None = None) -> ValueError:

@@ -20,5 +20,5 @@ def _are_plain(classes: np.ndarray) -> bool:
     if classes.dtype.kind == "O":
         return all(isinstance(label, str) for label in classes)
     if classes.dtype.kind == "f":
-        return bool(((classes % 1 == 0) & (np.abs(classes) < 2.0**63)).all())
+        return bool(((classes % 1 == 0) & (np.abs(classes) < np.float64(2**63))).all())
     return classes.dtype.kind in "biuU"
