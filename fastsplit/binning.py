@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ._input.arrays import as_list, label_column, read_table
+from ._input.arrays import as_list, given_columns, label_column, read_table
+from ._input.categories import CategoryCodes, find_orders
 from ._input.options import check_integer
 from ._input.targets import read_weights
 from ._input.values import read_numbers
+from ._input.zones import in_zone_of
 from .growing import grow_tree
 
 
@@ -23,7 +25,7 @@ def bin_edges(
     min_impurity_decrease: float = 0.0,
     monotonic_cst: int = 0,
     tolerance: Any = 0.0,
-) -> np.ndarray:
+) -> Any:
     """The sorted, finite splits of a best-first tree on one column: at most `max_bins - 1`.
 
     Bins are closed on the right, as in `pd.cut(x, [-inf, *edges, inf])`. Missing rows take no
@@ -37,7 +39,9 @@ def bin_edges(
     column, *others = as_list(table)
     if others:
         raise ValueError(f"x must be one column, but has {len(others) + 1}")
-    column = read_numbers(label_column("x", names, 0, 1), column)
+    label, order = label_column("x", names, 0, 1), find_orders(x).get(0)
+    read = read_numbers if order is None else CategoryCodes(order).find
+    column = read(label, column)
     present = column == column
     if not present.all():
         weights = 1.0 if sample_weight is None else read_weights(sample_weight, len(column))
@@ -47,7 +51,7 @@ def bin_edges(
         if isinstance(min_samples_leaf, float) and 0 < min_samples_leaf < 1:
             min_samples_leaf = int(np.ceil(min_samples_leaf * present.sum()))
     tree = grow_tree(
-        column if names is None else x,
+        column if names is None and order is None else x,
         y,
         criterion=criterion,
         sample_weight=sample_weight,
@@ -60,4 +64,9 @@ def bin_edges(
     )
     edges = tree.threshold[tree.children_left >= 0]
     # A split just above -inf lies at -inf. The lowest float makes the same bins.
-    return np.sort(np.maximum(edges, np.finfo(float).min))
+    edges = np.sort(np.maximum(edges, np.finfo(float).min))
+    if order is not None:
+        return order[edges.astype(np.intp)]
+    if column.dtype.kind in "mM":
+        return in_zone_of(given_columns(x)[0], edges.astype(np.int64).astype(column.dtype))
+    return edges

@@ -105,10 +105,12 @@ def candidate_splits(
             listing[k] = array.take(order)
     lower, upper, missing_left, n_left, impurity_left, impurity_right, impurity, gain = listing
     column = problem.column(0)
-    if column.dtype.kind == "f" and column.itemsize <= 8 and not problem.groups:
+    if column.dtype.kind == "f" and column.itemsize <= 8 and not (problem.groups or problem.orders):
         thresholds = midpoints_of_ranks(problem.table, lower, upper)
     else:
-        thresholds = midpoints(*problem.values_around(0, lower, upper))
+        thresholds = np.asarray(
+            problem.as_given(0, midpoints(*problem.values_around(0, lower, upper)))
+        )
     if len(lower) and lower[-1] == upper[-1]:
         if thresholds.dtype.kind != "f":
             thresholds = np.fromiter(thresholds, object)

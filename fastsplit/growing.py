@@ -85,7 +85,7 @@ def grow_tree(
     if tolerance := check_tolerance(tolerance):
         # Groups are made from the values as given, because their floats may be further apart.
         source, given = as_list(source), as_list(read_table("X", X)[0])
-        for j in set(range(schema.n_features)) - set(schema.categories):
+        for j in set(range(schema.n_features)) - {*schema.categories, *schema.orders}:
             label = schema.label(j)
             groups[j] = Groups(label, read_numbers(label, given[j]), tolerance, targets.weights)
             source[j] = groups[j].of_row
@@ -97,16 +97,26 @@ def grow_tree(
     grown = in_team(count_threads(n_jobs), run)
     if groups:
         _ungroup(grown, groups)
-    fill_midpoints(grown.nodes["threshold"], grown.upper)
-    if schema.time_dtypes:  # A time's threshold is itself a time, as in `best_split`.
-        thresholds = grown.nodes["threshold"]
-        is_time = np.isin(grown.nodes["feature"], list(schema.time_dtypes))
-        np.floor(thresholds, out=thresholds, where=is_time)
+    thresholds, lower = grown.nodes["threshold"], grown.nodes["threshold"].copy()
+    fill_midpoints(thresholds, grown.upper)
+    if whole := [*schema.time_dtypes, *schema.orders]:
+        # Such a threshold is itself a time or a category, as in `best_split`.
+        np.floor(thresholds, out=thresholds, where=np.isin(grown.nodes["feature"], whole))
     if targets.offset:
         grown.values[...] += targets.offset
     classes = targets.classes() if targets.values is None else None
-    arrays = TreeArrays(grown.nodes, grown.values, grown.exceptions, schema, classes, grown.depth)
-    return Tree(arrays)
+    arrays = grown.nodes, grown.values, grown.exceptions, schema, classes, grown.depth
+    return Tree(TreeArrays(*arrays, criterion or "gini", _find_float64_features(grown, lower)))
+
+
+def _find_float64_features(grown: Grown, lower: np.ndarray) -> list[int]:
+    """The features with a threshold that float32 cannot tell from a training value beside it."""
+    nodes, upper = grown.nodes, grown.upper
+    with np.errstate(over="ignore"):
+        below, middle, above = np.array([lower, nodes["threshold"], upper], np.float32)
+    is_rounded = (below != lower) | (above != upper)
+    is_lost = ((below == middle) | (middle == above)) & is_rounded & (upper == upper)
+    return np.unique(nodes["feature"][is_lost]).tolist()
 
 
 def _directions(monotonic_cst: Any, schema: Schema, targets: Targets) -> np.ndarray:

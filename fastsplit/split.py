@@ -1,5 +1,6 @@
 """The best split of a column or a table."""
 
+import datetime
 import math
 import re
 from collections.abc import Hashable
@@ -10,7 +11,7 @@ import numpy as np
 from ._engine.search import Problem
 from ._engine.threads import Team, count_threads, in_team
 from ._engine.thresholds import at_most, midpoint
-from ._input.arrays import as_list, frame_columns, is_frame, read_column, read_table
+from ._input.arrays import as_list, frame_columns, frame_names, is_frame, read_column, read_table
 from ._input.categories import CategoryCodes, plain
 from ._input.values import read_numbers
 from ._model.text import category_set, feature_label, number
@@ -51,14 +52,17 @@ class Split(NamedTuple):
         missing = values != values
         if missing.all():
             return np.full(len(values), self.missing_go_to_left)
-        left = at_most(values, self.threshold)
+        threshold = self.threshold
+        if isinstance(threshold, datetime.datetime):
+            threshold = read_numbers("threshold", np.array([threshold], object))[0]
+        left = at_most(values, threshold)
         return left | missing if self.missing_go_to_left else left
 
     def _pick_column(self, x: Any) -> np.ndarray:
         if len(x) == 0:
             return np.empty(0)
         if is_frame(x) and self.feature_name is not None:
-            names = list(x.columns)
+            names = frame_names(x)
             if self.feature_name not in names:
                 raise ValueError(f"x has no column {self.feature_name!r}")
             in_place = names[self.feature : self.feature + 1] == [self.feature_name]
@@ -76,6 +80,8 @@ class Split(NamedTuple):
         name = feature_label(self.feature, self.feature_name)
         if self.categories_left is None:
             rule = f"{name} <= {number(self.threshold, self.lower, self.upper)}"
+        elif self.threshold is not None:
+            rule = f"{name} <= {self.threshold!r}"
         else:
             rule = f"{name} in {category_set(self.categories_left)}"
         return (
@@ -160,7 +166,22 @@ def _find(problem: Problem, team: Team | None, even_if_pure: bool = False) -> Sp
     threshold = math.inf if upper is None else midpoint(lower, upper)
     if is_narrow:
         threshold = np.float64(threshold)  # NumPy would round a Python float to the column's type.
-    return Split(feature, name, threshold, lower, upper, missing_left, *measures)
+    split = Split(feature, name, threshold, lower, upper, missing_left, *measures)
+    if feature in problem.orders or type(lower) is np.datetime64:
+        return _as_given(split, problem)
+    return split
+
+
+def _as_given(split: Split, problem: Problem) -> Split:
+    """The same split, told in ordered categories or in the time zone of its column."""
+    fields = ["lower"] if split.upper is None else ["lower", "threshold", "upper"]
+    values = problem.as_given(split.feature, np.array([getattr(split, each) for each in fields]))
+    changes: dict[str, Any] = dict(zip(fields, map(_scalar, values), strict=True))
+    if (order := problem.orders.get(split.feature)) is not None:
+        is_left = np.arange(len(order)) <= split.threshold
+        changes["categories_left"] = tuple(plain(order[is_left]))
+        changes["categories_right"] = tuple(plain(order[~is_left]))
+    return split._replace(**changes)
 
 
 def _scalar(value: Any) -> Any:

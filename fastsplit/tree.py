@@ -38,7 +38,7 @@ class Tree:
     def __init__(self, arrays: TreeArrays) -> None:
         arrays.nodes.flags.writeable = arrays.values.flags.writeable = False
         self._arrays = arrays
-        self._nodes, self._values, _, self._schema, self._classes, self.max_depth = arrays
+        self._nodes, self._values, _, self._schema, self._classes, self.max_depth = arrays[:6]
 
     @property
     def value(self) -> np.ndarray:
@@ -83,7 +83,10 @@ class Tree:
     def categories_left(self, node: int) -> tuple[Any, ...] | None:
         """The training categories that go left at a categorical split; None for other nodes."""
         node = range(self.node_count)[node]
-        categories = self._schema.categories.get(int(self.feature[node]))
+        feature = int(self.feature[node])
+        if (order := self._schema.orders.get(feature)) is not None:
+            return tuple(plain(order[np.arange(len(order)) <= self.threshold[node]]))
+        categories = self._schema.categories.get(feature)
         if categories is None:
             return None
         codes = self._arrays.exceptions_at(node)
@@ -102,7 +105,7 @@ class Tree:
     def apply(self, X: Any) -> np.ndarray:
         """The leaf that each row reaches."""
         matrix = self._schema.matrix(X)
-        leaves = np.empty(len(matrix), np.intp)
+        leaves = np.empty(X.shape[0] if type(matrix) is tuple else len(matrix), np.intp)
         self._predictor.apply(matrix, leaves[:, None])
         return leaves
 

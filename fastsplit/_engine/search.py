@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from .._input.arrays import Columns, as_list, label_column, read_table
-from .._input.categories import check_orderable, find_categorical
+from .._input.arrays import Columns, as_list, given_columns, label_column, read_table
+from .._input.categories import CategoryCodes, check_orderable, find_categorical, find_orders
 from .._input.options import AUTOMATIC, FEEDS, split_options
 from .._input.targets import ABSOLUTE_ERROR, read_targets
 from .._input.values import factorize, rankable, read_numbers
+from .._input.zones import in_zone_of
 from .._kernel.grow.root import MOST_BOUNDED_CLASSES, RootSearch
 from .._kernel.ranking.table import Table
 from .groups import Groups, check_tolerance
@@ -44,9 +45,11 @@ class Problem:
         self.groups: dict[int, Groups] = {}
         self.times: list[int] = []
         self._n_rows = n_rows
-        self._values = values
+        self._given, self._values = x, values
         self._source: Columns
+        self.orders = find_orders(x)
         is_plain = type(tolerance) is float and tolerance == 0 and categorical_features is None
+        is_plain = is_plain and not self.orders
         if is_plain and isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
             self._source = rankable(values)
         elif is_plain and len(values) == 1 and values[0].dtype.kind in "fiub":
@@ -66,6 +69,8 @@ class Problem:
             label = label_column("x", self.names, j, len(columns))
             if j in categorical:
                 self.categories[j], column = factorize(label, column)
+            elif j in self.orders:
+                columns[j] = column = CategoryCodes(self.orders[j]).find(label, column)
             else:
                 columns[j] = column = read_numbers(label, column)
                 if tolerance:
@@ -123,6 +128,14 @@ class Problem:
             by_rank = column.take(self.table.rows_by_rank(feature))
             return by_rank.take(lower), by_rank.take(upper)
         return column[lower], column[upper]
+
+    def as_given(self, feature: int, values: np.ndarray) -> Any:
+        """Positions in an order as their categories, and times in the zone of their column."""
+        if feature in self.orders:
+            return self.orders[feature][values.astype(np.intp)]
+        if values.dtype.kind == "M":
+            return in_zone_of(given_columns(self._given)[feature], values)
+        return values
 
     def present_categories(self, feature: int) -> np.ndarray:
         """The codes of the categories that some row with weight has."""

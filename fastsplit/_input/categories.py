@@ -1,6 +1,7 @@
 """Which columns are categorical, and their values as codes."""
 
 import math
+from collections.abc import Collection, Hashable
 from datetime import date, timedelta
 from functools import cached_property
 from numbers import Integral
@@ -9,7 +10,15 @@ from typing import Any
 import numpy as np
 
 from .._kernel.predict.codes import recode
-from .arrays import Names, holds_huge_floats, is_frame, is_numeric, read_column
+from .arrays import (
+    Names,
+    column_dtype,
+    given_columns,
+    holds_huge_floats,
+    is_category_dtype,
+    is_numeric,
+    read_column,
+)
 from .targets import ABSOLUTE_ERROR, Targets
 from .values import factorize, read_numbers
 
@@ -20,7 +29,7 @@ def find_categorical(option: Any, data: Any, names: Names, columns: list[np.ndar
     """The features that `option` selects by index, by name, by mask or as "from_dtype"."""
     n_columns = len(columns)
     if isinstance(option, str) and option == "from_dtype":
-        dtypes = list(data.dtypes) if is_frame(data) else [getattr(data, "dtype", "")] * n_columns
+        dtypes = map(column_dtype, given_columns(data))
         return [j for j, dtype in enumerate(dtypes) if _holds_categories(dtype, columns[j])]
     if isinstance(option, str) or not hasattr(option, "__len__"):
         raise TypeError(
@@ -32,15 +41,42 @@ def find_categorical(option: Any, data: Any, names: Names, columns: list[np.ndar
         if len(entries) != n_columns:
             raise ValueError(f"categorical_features as a mask must have {n_columns} entries")
         return np.flatnonzero(entries).tolist()
-    return sorted({_find_column(entry, names, n_columns) for entry in entries})
+    # Of columns that share a name, the first is meant.
+    index_of = {name: j for j, name in reversed(list(enumerate(names or ())))}
+    return sorted({_find_column(entry, index_of, n_columns) for entry in entries})
 
 
-def is_category_dtype(dtype: Any) -> bool:
-    """pandas, polars and Arrow share no base class for these, so they are known by name."""
-    return str(dtype).lower().startswith(("categor", "enum", "dictionary"))
+def find_orders(data: Any, categorical: Collection[int] = ()) -> dict[int, np.ndarray]:
+    """For each ordered Categorical that is not split into subsets, its categories in order."""
+    if type(data) is np.ndarray or not hasattr(type(data), "__array__"):
+        return {}
+    # pandas is slow to hand out columns, so its dtypes are asked first.
+    dtypes = data.dtypes if hasattr(type(data), "itertuples") else [getattr(data, "dtype", None)]
+    if all(isinstance(dtype, np.dtype) for dtype in dtypes):
+        return {}
+    columns = (each for each in enumerate(given_columns(data)) if each[0] not in categorical)
+    return {j: order for j, column in columns if (order := _order_of(column)) is not None}
+
+
+def _order_of(column: Any) -> np.ndarray | None:
+    dtype = column_dtype(column)
+    if not getattr(dtype, "ordered", type(dtype).__name__ == "Enum"):
+        return None
+    if hasattr(dtype, "categories"):  # pandas and polars
+        labels = dtype.categories
+    else:  # Arrow, on its own or inside pandas
+        array = column.array.__arrow_array__() if hasattr(column, "iloc") else column
+        labels = (array.combine_chunks() if hasattr(array, "chunks") else array).dictionary
+    if not len(labels):
+        return None
+    order = read_column("a category", labels)
+    # Numbers in their usual order stay numbers, so that a value between two of them has a side.
+    return None if is_numeric(order.dtype) and (order[1:] > order[:-1]).all() else order
 
 
 def _holds_categories(dtype: Any, column: np.ndarray) -> bool:
+    if getattr(dtype, "ordered", False):
+        return False
     if is_category_dtype(dtype) or str(dtype).lower().startswith(("str", "large_string")):
         return True
     return column.dtype.kind in "UST" or column.dtype == object and any(map(_is_text, column))
@@ -50,12 +86,12 @@ def _is_text(value: Any) -> bool:
     return isinstance(value, str | bytes)
 
 
-def _find_column(entry: Any, names: Names, n_columns: int) -> int:
+def _find_column(entry: Any, index_of: dict[Hashable, int], n_columns: int) -> int:
     if isinstance(entry, Integral):
         if 0 <= int(entry) < n_columns:
             return int(entry)
-    elif names is not None and entry in names:
-        return names.index(entry)
+    elif isinstance(entry, Hashable) and entry in index_of:
+        return index_of[entry]
     raise ValueError(f"categorical_features names {entry!r}, which is not a column")
 
 
@@ -77,8 +113,9 @@ class CategoryCodes:
         self._floats = None
         if is_numeric(categories.dtype):
             floats = categories.astype(np.float64)
-            # Another number could be rounded to a huge category, so those are looked up by hash.
-            self._floats = None if holds_huge_floats(floats) else floats
+            # A binary search needs ascending categories, to which no other number is rounded.
+            if (floats[1:] > floats[:-1]).all() and not holds_huge_floats(floats):
+                self._floats = floats
 
     @cached_property
     def _codes(self) -> dict[Any, int]:

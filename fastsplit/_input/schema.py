@@ -16,14 +16,18 @@ from .arrays import (
     frame_as_floats,
     frame_columns,
     frame_names,
+    given_columns,
     is_frame,
+    is_sparse,
     label_column,
     read_column,
     read_table,
 )
-from .categories import CategoryCodes, find_categorical
+from .categories import CategoryCodes, find_categorical, find_orders
 from .floats import distinct_floats, fits_float64, in_units_of, rounded_up
+from .sparse import sparse_rows
 from .values import factorize, read_numbers
+from .zones import find_zone, zone_name
 
 # Takes a column's label and values, and returns numbers or times, as `read_numbers` does.
 NumberReader = Callable[[str, np.ndarray], np.ndarray]
@@ -37,43 +41,59 @@ class Schema:
     names: Names = None
     categories: dict[int, np.ndarray] = field(default_factory=dict)
     time_dtypes: dict[int, str] = field(default_factory=dict)
+    zones: dict[int, str] = field(default_factory=dict)
+    # An ordered Categorical is a numeric feature: the position of each value in this array.
+    orders: dict[int, np.ndarray] = field(default_factory=dict)
 
     def label(self, feature: int) -> str:
         return label_column("X", self.names, feature, self.n_features)
 
     @cached_property
     def _codes(self) -> dict[int, CategoryCodes]:
-        return {j: CategoryCodes(categories) for j, categories in self.categories.items()}
+        return {j: CategoryCodes(known) for j, known in (self.categories | self.orders).items()}
 
-    def matrix(self, X: Any) -> np.ndarray:
-        """New rows as a float matrix, if they have the training columns."""
+    def matrix(self, X: Any) -> Any:
+        """New rows as a float matrix or as `sparse_rows`, if they have the training columns."""
+        if type(X) is not np.ndarray and is_sparse(X):
+            self.check_takes_sparse()
+            rows = sparse_rows(X)
+            self._check_width(rows[-1])
+            return rows
         if type(X) is not np.ndarray and is_frame(X):
             check_size("X", X.shape[0])
             if self.names is not None and frame_names(X) != self.names:
                 raise ValueError(_describe_mismatch(frame_names(X), self.names))
         elif isinstance(X := read_table("X", X)[0], list):
             X = X[0][:, None]
-        if X.shape[1] != self.n_features:
-            advice = ". Pass a single row as [row]" * (X.shape[1] == 1)
-            raise ValueError(
-                f"X has {X.shape[1]} columns, but the tree has {self.n_features}{advice}"
-            )
+        self._check_width(X.shape[1])
         return self.convert(X)
+
+    def _check_width(self, n_columns: int) -> None:
+        if n_columns != self.n_features:
+            advice = ". Pass a single row as [row]" * (n_columns == 1)
+            raise ValueError(
+                f"X has {n_columns} columns, but the tree has {self.n_features}{advice}"
+            )
+
+    def check_takes_sparse(self) -> None:
+        if converted := [*self._codes, *self.time_dtypes]:
+            label = self.label(converted[0])
+            raise TypeError(f"X is sparse, but {label} was trained on categories or times")
 
     def convert(self, X: Any, read: NumberReader = read_numbers) -> np.ndarray:
         """`matrix` without its checks, for a frame or a 2-D array."""
         table = frame_as_floats(X) if type(X) is not np.ndarray else X
         pending: Iterable[int] = range(self.n_features)
         if table is not None and table.dtype.kind in "fiub" and not self.time_dtypes:
-            if not self.categories:
+            if not self._codes:
                 return rounded_up(table)
-            matrix, pending = rounded_up(table).astype(np.float64), self.categories
+            matrix, pending = rounded_up(table).astype(np.float64), self._codes
         else:
             matrix = np.empty(X.shape, order="F")
         columns = frame_columns(X) if table is None else table.T
         for j in pending:
             label = self.label(j)
-            if j in self.categories:
+            if j in self._codes:
                 matrix[:, j] = self._codes[j].find(label, columns[j])
             else:
                 matrix[:, j] = self._as_floats(j, read(label, read_column(label, columns[j])))
@@ -100,6 +120,7 @@ def learn_schema(
     categorical = set()
     if categorical_features is not None:
         categorical = set(find_categorical(categorical_features, X, names, as_list(table)))
+    schema.orders = find_orders(X, categorical)
     if not categorical and isinstance(table, np.ndarray) and fits_float64(table):
         return schema, rounded_up(table)
     columns = as_list(table)
@@ -107,10 +128,17 @@ def learn_schema(
         if j in categorical:
             schema.categories[j], columns[j] = factorize(schema.label(j), column)
             continue
+        if j in schema.orders:
+            columns[j] = CategoryCodes(schema.orders[j]).find(schema.label(j), column)
+            continue
         values = read(schema.label(j), column)
         if values.dtype.kind in "mM":
             schema.time_dtypes[j] = values.dtype.newbyteorder("=").name
         columns[j] = distinct_floats(schema.label(j), values)
+    if schema.time_dtypes:
+        given = given_columns(X)
+        zones = {j: find_zone(given[j]) for j in schema.time_dtypes}
+        schema.zones = {j: zone_name(zone) for j, zone in zones.items() if zone is not None}
     return schema, columns
 
 

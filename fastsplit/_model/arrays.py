@@ -15,6 +15,9 @@ class TreeArrays(NamedTuple):
     schema: Schema
     classes: list[np.ndarray] | None
     max_depth: int
+    # A tree that fastsplit 0.1 stored has None for both of these.
+    criterion: str | None
+    float64_features: list[int] | None  # Each has a split that float32 cannot express.
 
     def exceptions_at(self, node: int) -> np.ndarray:
         start, end = np.searchsorted(self.exceptions, [node << 32, (node + 1) << 32])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._input.categories import plain
+from .._input.zones import read_zone
 from .arrays import TreeArrays
 from .text import category_set, feature_label, number
 
@@ -38,8 +39,13 @@ def _describe_split(tree: TreeArrays, node: int) -> tuple[str, str]:
         return (outside, inside) if missing_left else (inside, outside)
     if threshold == np.inf:
         return f"{name} is not missing", f"{name} is missing"
-    if feature in schema.time_dtypes and abs(threshold) < 2.0**63:
-        text = number(np.int64(threshold // 1).astype(schema.time_dtypes[feature]))
+    if feature in schema.orders:
+        text = repr(plain(schema.orders[feature][[int(threshold)]])[0])
+    elif feature in schema.time_dtypes and abs(threshold) < 2.0**63:
+        time = np.int64(threshold // 1).astype(schema.time_dtypes[feature])
+        text = number(time)
+        if feature in schema.zones:
+            text = str(np.datetime_as_string(time, "auto", read_zone(schema.zones[feature])))
     else:
         text = number(threshold)
     return (

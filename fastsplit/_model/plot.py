@@ -1,5 +1,7 @@
 """Plots. This module needs matplotlib, which the `plot` extra installs."""
 
+import datetime
+from numbers import Number
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -31,7 +33,7 @@ def plot_candidates(candidates: Any, ax: Any = None) -> Any:
         ax.axhline(impurity[-1], color="C2", linestyle=":", label=label)
     best = candidates.best
     if best is not None and on_axis[best]:
-        label = f"best: {number(candidates.threshold[best])}"
+        label = _as_text(f"best: {number(candidates.threshold[best])}")
         position = positions[np.count_nonzero(on_axis[:best])]
         ax.plot([position], [impurity[best]], "*", color="C3", ms=14, label=label)
     name = candidates.feature_name
@@ -40,10 +42,14 @@ def plot_candidates(candidates: Any, ax: Any = None) -> Any:
         ("threshold" if name is None else f"threshold on {name}") + unit, parse_math=False
     )
     ax.set_ylabel(f"weighted impurity ({candidates.criterion})")
-    if positions.dtype.kind == "M":
+    if positions.dtype.kind != "f":
         ax.tick_params(axis="x", labelrotation=30)
     ax.legend()
     return ax
+
+
+def _as_text(value: Any) -> str:
+    return str(value).replace("$", r"\$")  # Plain dollar signs would start a formula.
 
 
 def _is_at(threshold: Any, infinity: float) -> bool:
@@ -56,7 +62,12 @@ def _positions(thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
         on_axis = np.array(
             [not (_is_at(t, np.inf) or _is_at(t, -np.inf)) for t in thresholds], bool
         )
-        positions = np.array(list(thresholds[on_axis]))
+        values = list(thresholds[on_axis])
+        if values and isinstance(values[0], datetime.datetime):
+            return on_axis, thresholds[on_axis], f" [{values[0].tzinfo}]"
+        if not all(isinstance(value, Number | np.datetime64) for value in values):
+            return on_axis, np.array(list(map(_as_text, values)), object), ""  # Ordered categories.
+        positions = np.array(values)
     else:
         on_axis = np.isfinite(thresholds)
         positions = thresholds[on_axis]

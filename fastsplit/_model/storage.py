@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._input.schema import Schema
+from .._input.targets import CRITERIA
 from .._kernel.grow.grower import NODE_DTYPE
 from .._kernel.predict.links import find_depths, find_parents
 from .arrays import TreeArrays
@@ -32,6 +33,8 @@ def pack(tree: TreeArrays) -> dict[str, Any]:
         "value": tree.values,
         "category_exceptions": tree.exceptions,
         "classes": tree.classes,
+        "criterion": tree.criterion,
+        "float64_features": tree.float64_features,
         **pack_schema(tree.schema),
     }
 
@@ -42,6 +45,8 @@ def pack_schema(schema: Schema) -> dict[str, Any]:
         "feature_names": schema.names,
         "categories": list(schema.categories.items()),
         "time_dtypes": list(schema.time_dtypes.items()),
+        "zones": list(schema.zones.items()),
+        "orders": list(schema.orders.items()),
     }
 
 
@@ -96,7 +101,12 @@ def _unpack(state: dict[str, Any]) -> TreeArrays:
     features = nodes["feature"][exceptions >> 32].tolist()
     limits = [len(schema.categories[feature]) for feature in features]
     _require((exceptions & 0xFFFFFFFF < limits).all(), "category_exceptions")
-    return TreeArrays(nodes, values, exceptions, schema, classes, depth)
+    criterion, float64_features = state.get("criterion"), state.get("float64_features")
+    _require(criterion is None or criterion in CRITERIA, "criterion")
+    _require(all(0 <= j < schema.n_features for j in float64_features or ()), "float64_features")
+    return TreeArrays(
+        nodes, values, exceptions, schema, classes, depth, criterion, float64_features
+    )
 
 
 def unpack_schema(state: dict[str, Any]) -> Schema:
@@ -104,7 +114,10 @@ def unpack_schema(state: dict[str, Any]) -> Schema:
     _require(type(n_features) is int and 0 < n_features < 2**31, "n_features")
     _require(names is None or isinstance(names, list) and len(names) == n_features, "feature_names")
     schema = Schema(n_features, names, dict(state["categories"]), dict(state["time_dtypes"]))
-    for j, categories in schema.categories.items():
+    # fastsplit 0.1 stored neither of these.
+    schema.zones, schema.orders = dict(state.get("zones", ())), dict(state.get("orders", ()))
+    _require(all(isinstance(name, str) and name for name in schema.zones.values()), "zones")
+    for j, categories in (*schema.categories.items(), *schema.orders.items()):
         _require(type(j) is int and 0 <= j < n_features, "categories")
         _require(isinstance(categories, np.ndarray) and categories.ndim == 1, "categories")
     for j, name in schema.time_dtypes.items():

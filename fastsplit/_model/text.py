@@ -1,5 +1,6 @@
 """How values and column names read when printed."""
 
+import datetime
 import math
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -17,6 +18,8 @@ def number(value: Any, lower: Any = None, upper: Any = None) -> str:
     """A threshold without rounding noise, but with the digits that keep it between its values."""
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, unit="auto"))
+    if isinstance(value, datetime.datetime):
+        return value.isoformat()
     if not isinstance(value, float):
         return str(value)
     value, short = float(value), float(f"{value:.12g}")

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -124,6 +125,9 @@ WITH_LAST_MISSING = {
     "polars floats": pl.Series([1.0, 2.0, 3.0, None]),
     "polars boolean": pl.Series([False, True, True, None]),
     "polars dates": pl.Series([*DAYS, None]),
+    "arrow large integers": pa.array([2**60, 2**60 + 1, 2**60 + 2, None]),
+    "arrow dictionary": pa.chunked_array([[1, 2], [3, None]]).dictionary_encode(),
+    "masked constant": [1, 2, 3, np.ma.masked],
 }
 
 
@@ -144,8 +148,11 @@ def test_every_kind_of_null_is_missing(kind, missing_left):
         pd.DataFrame({"a": WITH_LAST_MISSING["pandas Int64"]}),
         pd.DataFrame({"a": WITH_LAST_MISSING["pandas dates"]}),
         pl.DataFrame({"a": WITH_LAST_MISSING["polars integers"]}),
+        pa.table({"a": [1, 2, 3, None]}),
+        list(np.ma.array([[1], [2], [3], [9]], mask=[[0], [0], [0], [1]])),
+        [list(row) for row in np.ma.array([[1.0], [2], [3], [9]], mask=[[0], [0], [0], [1]])],
     ],
-    ids=["list", "masked", "pandas", "pandas dates", "polars"],
+    ids=["list", "masked", "pandas", "dates", "polars", "arrow", "masked rows", "masked cells"],
 )
 def test_nulls_in_a_table_are_missing(X):
     tree = grow_tree(X, [0, 1, 1, 0])
@@ -153,9 +160,11 @@ def test_nulls_in_a_table_are_missing(X):
     assert_array_equal(tree.predict(X), [0, 1, 1, 0])
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_each_column_of_a_frame_keeps_its_type(frame):
-    split = best_split(frame({"noise": [0.5, 1.5, 0.5, 1.5], "id": 2**60 + np.arange(4)}), HALVES)
+    X = frame({"noise": [0.5, 1.5, 0.5, 1.5], "id": 2**60 + np.arange(4)})
+    split = best_split(X, HALVES)
+    assert split.goes_left(X).tolist() == [True, True, False, False]
     assert (split.feature, split.feature_name) == (1, "id")
     assert (int(split.lower), int(split.upper)) == (2**60 + 1, 2**60 + 2)
 
@@ -219,7 +228,17 @@ def test_labels_of_any_type_are_classes(kind):
 
 @every_function
 @pytest.mark.parametrize(
-    "y", [np.arange(4) / 2, np.arange(101), np.arange(101.0)], ids=["fractional", "int", "float"]
+    "y",
+    [
+        np.arange(4) / 2,
+        np.arange(101),
+        np.arange(101.0),
+        [100.0, 110.0, 120.0, 900.0, 910.0, 920.0],
+        np.array([0, 1, 2, 255], np.uint8),
+        pd.Series([0, 0, 3, 7], dtype="Int64"),
+        np.array([1, 2, 2**70], object),
+    ],
+    ids=["fractional", "int", "float", "prices", "a gap", "counts", "objects"],
 )
 def test_a_regression_target_needs_a_criterion(function, y):
     with refused("criterion"):
@@ -234,6 +253,15 @@ def test_a_regression_target_needs_a_criterion(function, y):
 def test_many_labels_can_still_be_classes(y, criterion):
     split = best_split(np.arange(len(y)), y, criterion=criterion)
     assert split.parent_impurity == close(1 - 1 / len(y))
+
+
+@pytest.mark.parametrize(
+    "y",
+    [[-1, -1, 50, 50], [3.0, 3.0, 4.0, 5.0], pd.Series([10, 10, 20, 50], dtype="category")],
+    ids=["two", "consecutive", "declared"],
+)
+def test_numbers_that_are_plainly_classes_need_no_criterion(y):
+    assert best_split(VALUES, y) == best_split(VALUES, y, criterion="gini")
 
 
 REGRESSING = {"criterion": "squared_error"}

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fastsplit import Tree, best_split, grow_tree
+from stored.test_formats import VERSION_1
 from support.checks import LEAF, assert_same_tree
 from support.problems import problem, seeded
 
@@ -84,7 +85,7 @@ def test_what_is_not_a_state_is_refused(state):
 
 def test_a_missing_entry_is_refused(fitted):
     state = state_of(fitted[0])
-    for lost in state:
+    for lost in state.keys() & VERSION_1.keys():  # Older pickles lack the other entries.
         with pytest.raises(ValueError, match=r"(?i)tree|state|version"):
             load({key: value for key, value in state.items() if key != lost})
 
