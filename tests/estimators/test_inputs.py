@@ -3,24 +3,25 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
+from fastsplit import MAX_ROWS
+from fastsplit.sklearn import TreeBinner
 from support.estimator_cases import (
+    ALL,
     BOOSTERS,
     FORESTS,
     TREES,
     assert_same_trees,
     every_estimator,
-    ignore_float32,
     make,
     make_memoriser,
     output,
     table,
 )
-
-pytestmark = ignore_float32
 
 COLUMNS = {
     "array": lambda values: np.array(values)[:, None],
@@ -30,7 +31,19 @@ COLUMNS = {
     "pandas": lambda values: pd.DataFrame({"id": values, "other": 0.5}),
     "nullable": lambda values: pd.DataFrame({"id": pd.array(values, "Int64"), "other": 0.5}),
     "polars": lambda values: pl.DataFrame({"id": values, "other": 0.5}),
+    "arrow": lambda values: pa.table({"id": values, "other": [0.5] * len(values)}),
 }
+HALVES = [0, 0, 1, 1]
+every_reader = pytest.mark.parametrize("kind", [*ALL, TreeBinner])
+
+
+def learn(kind, X, y):
+    """A function that gives back y for X, if a split of X's last column separates its 0s and 1s."""
+    if kind is TreeBinner:
+        binner = TreeBinner().fit(X, y)
+        return lambda rows: binner.transform(rows)[:, -1].tolist()
+    model = make_memoriser(kind).fit(X, y)
+    return lambda rows: np.rint(model.predict(rows)).tolist()
 
 
 @every_estimator
@@ -185,3 +198,87 @@ def test_an_accepted_parameter_does_not_excuse_an_equal_one_of_another_type(kind
     for _ in range(2):
         with pytest.raises(ValueError, match="max_depth"):
             make(kind, max_depth=2.0).fit(X, y)
+
+
+@every_reader
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("times", ["M8", "m8"])
+def test_times_beside_a_number_are_read_in_any_unit(kind, frame, times):
+    def in_unit(unit):
+        days = np.arange(20_000, 20_004).astype(f"{times}[D]")
+        return frame({"other": [0.5] * 4, "when": days.astype(f"{times}[{unit}]")})
+
+    predict = learn(kind, in_unit("us"), HALVES)
+    assert predict(in_unit("us")) == predict(in_unit("ns")) == predict(in_unit("ms")) == HALVES
+
+
+@pytest.mark.parametrize("kind", [FORESTS[1], BOOSTERS[1]])
+def test_a_warm_start_counts_times_as_the_first_fit_did(kind):
+    days = np.arange(20_000, 20_004).astype("M8[D]")[:, None]
+    model = make_memoriser(kind, warm_start=True).fit(days, HALVES)
+    model.set_params(n_estimators=12).fit(days.astype("M8[s]"), HALVES)
+    assert_allclose(model.predict(days), HALVES, atol=1e-12)
+
+
+@every_reader
+@pytest.mark.parametrize("order", [["low", "mid", "high", "top"], [4, 1, 3, 2]])
+def test_ordered_categories_are_split_in_their_own_order(kind, order):
+    X = pd.DataFrame({"level": pd.Categorical(order, order, ordered=True)})
+    predict = learn(kind, X.iloc[[0, 1, 2]], HALVES[:3])
+    assert predict(X) == predict(pd.DataFrame({"level": order})) == HALVES
+
+
+MASKED = np.ma.array([[1.0], [2], [3], [0]], mask=[[0], [0], [0], [1]])
+
+
+@every_reader
+@pytest.mark.parametrize(
+    "X",
+    [
+        np.array([[1], [2], [3], [pd.NA]], object),
+        pd.DataFrame({"digits": pd.array(["1", "2", "3", None], "string")}),
+        MASKED,
+        MASKED.astype(int),
+        list(MASKED),
+    ],
+    ids=["NA", "NA among digits", "masked", "masked integers", "masked rows"],
+)
+def test_every_kind_of_null_is_missing(kind, X):
+    clean = MASKED.filled(np.nan)
+    assert learn(kind, X, HALVES)(X) == learn(kind, clean, HALVES)(clean)
+
+
+@every_reader
+@pytest.mark.parametrize(
+    "y", [np.ma.array(HALVES, mask=[0, 0, 0, 1]), pd.array([0, 0, 1, None]), [0, 0, 1, pd.NA]]
+)
+def test_a_missing_target_is_refused_in_any_form(kind, y):
+    with pytest.raises(ValueError, match="missing|NaN"):
+        learn(kind, np.eye(4), y)
+
+
+@every_reader
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_text_column_is_named(kind, frame):
+    X = frame({"age": [1, 2, 3, 4], "town": list("abcd")})
+    with pytest.raises(ValueError, match="'town'"):
+        learn(kind, X, HALVES)
+    with pytest.raises(ValueError, match="'town'"):
+        learn(kind, frame({"age": [1, 2, 3, 4], "town": [1, 2, 3, 4]}), HALVES)(X)
+
+
+@every_reader
+def test_rows_past_the_limit_are_refused(kind):
+    X = np.broadcast_to(np.int8(0), (MAX_ROWS + 1, 1))  # It takes one byte of memory.
+    for too_long in (X, sparse.csc_array(X.shape)):
+        with pytest.raises(ValueError, match="limit"):
+            learn(kind, too_long, X[:, 0])
+    with pytest.raises(ValueError, match="limit"):
+        learn(kind, [[0], [1]], [0, 1])(X)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("kind", ALL[::2])
+def test_half_precision_labels_raise_no_warning(kind):
+    y = np.array(HALVES, np.float16)
+    assert learn(kind, np.c_[HALVES], y)(np.c_[HALVES]) == HALVES

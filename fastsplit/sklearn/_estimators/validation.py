@@ -3,7 +3,6 @@
 A fitted estimator keeps the `Schema` of its training data in `_schema`.
 """
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,21 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ..._input.arrays import (
-    EXACT_INTEGERS,
     check_size,
+    column_dtype,
+    frame_columns,
     frame_names,
+    is_category_dtype,
     is_frame,
     read_array,
 )
-from ..._input.categories import is_category_dtype
-from ..._input.floats import distinct_floats, is_float_array, rounded_up
+from ..._input.floats import is_float_array, rounded_up
 from ..._input.schema import Schema, learn_schema
-from ..._input.values import read_numbers
+from ..._input.sparse import read_sparse
+from ..._input.values import is_missing, read_numbers
 from .._compat import BaseDecisionTree
+
+_LONGEST_PADDED = 100
 
 
 def check_fit_input(estimator: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
@@ -40,10 +43,14 @@ def check_fit_input(estimator: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         schema, X = Schema(X.shape[1]), read_sparse(X, training=True)
     else:
         schema, table = learn_schema(X, categorical, _read_numbers)
+        kept = vars(estimator).get("_schema") if _keeps_trees(estimator) else None
+        if kept and kept.n_features == schema.n_features and (kept.time_dtypes or kept.orders):
+            # The old trees and the new must count times and ordered categories alike.
+            schema, table = kept, kept.convert(X, _read_numbers)
         X = np.array(table).T if isinstance(table, list) else table
     estimator.n_features_in_, estimator._schema = schema.n_features, schema
     if hasattr(estimator, "categorical_features"):
-        _describe_categories(estimator, schema)
+        describe_categories(estimator, schema)
     return X, _check_targets(estimator, y, X.shape[0])
 
 
@@ -62,6 +69,8 @@ def check_predict_input(estimator: Any, X: Any) -> Any:
         validate_data(estimator, X, reset=False, skip_check_array=True)
     if type(X) is not np.ndarray and issparse(X):
         _refuse_sparse_categories(fitted.get("is_categorical_"))
+        if "_schema" in fitted:
+            fitted["_schema"].check_takes_sparse()
         is_plain = X.format == "csr" and len(X.indptr) == X.shape[0] + 1 and is_float_array(X.data)
         return X if is_plain else read_sparse(X, training=False)  # The predictor checks indices.
     if "_schema" in fitted:
@@ -87,7 +96,8 @@ def _read_numbers(label: str, column: np.ndarray) -> np.ndarray:
     try:
         return read_numbers(label, column)
     except TypeError:
-        pass
+        if column.dtype == object:
+            column = np.fromiter((np.nan if is_missing(v) else v for v in column), object)
     try:
         return check_array(column, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
     except (TypeError, ValueError) as error:
@@ -95,6 +105,8 @@ def _read_numbers(label: str, column: np.ndarray) -> np.ndarray:
 
 
 def _check_targets(estimator: Any, y: Any, n_rows: int) -> np.ndarray:
+    if hasattr(y, "__len__") and not issparse(y) and not is_frame(y):
+        y = _read_targets(y)
     is_plain = type(y) is np.ndarray and y.shape == (n_rows,)
     if not (is_plain and (y.dtype.kind in "biuU" or y.dtype.kind == "f" and np.isfinite(y).all())):
         y = check_array(y, dtype=None, ensure_2d=False, input_name="y", estimator=estimator)
@@ -103,16 +115,35 @@ def _check_targets(estimator: Any, y: Any, n_rows: int) -> np.ndarray:
     return y
 
 
+def _read_targets(y: Any) -> Any:
+    """Refuse missing targets in any form, and keep the type that scikit-learn gives `classes_`."""
+    array = read_array("y", y)
+    distinct = set(array.flat) if array.dtype == object else ()
+    if any(map(is_missing, distinct)):
+        raise ValueError("y must not hold missing values or NaN")
+    # scikit-learn pads text to one width, which a single long label would make huge.
+    is_long = any(isinstance(label, str) and len(label) > _LONGEST_PADDED for label in distinct)
+    keeps_own_type = hasattr(type(y), "iloc") or array.dtype == object
+    return y if keeps_own_type and not is_long else array
+
+
 def _categorical_features(estimator: Any, X: Any) -> Any:
     """To scikit-learn, "from_dtype" means the columns of a category type, and not those of text."""
     option = getattr(estimator, "categorical_features", None)
     if isinstance(option, str):
-        option = [is_category_dtype(dtype) for dtype in X.dtypes] if is_frame(X) else []
+        columns = frame_columns(X) if is_frame(X) else []
+        option = [is_category_dtype(column_dtype(column)) for column in columns]
     if option is None or all(isinstance(entry, bool | np.bool_) and not entry for entry in option):
         return None
-    if getattr(estimator, "warm_start", False) and getattr(estimator, "estimators_", None):
+    if _keeps_trees(estimator):
         raise ValueError("warm_start is not supported with categorical features")
     return option
+
+
+def _keeps_trees(estimator: Any) -> bool:
+    return (
+        getattr(estimator, "warm_start", False) and len(getattr(estimator, "estimators_", ())) > 0
+    )
 
 
 def _refuse_sparse_categories(categorical: Any) -> None:
@@ -120,7 +151,7 @@ def _refuse_sparse_categories(categorical: Any) -> None:
         raise NotImplementedError("Categorical features not supported with sparse inputs")
 
 
-def _describe_categories(estimator: Any, schema: Schema) -> None:
+def describe_categories(estimator: Any, schema: Schema) -> None:
     """Set the attributes in which scikit-learn's own trees and forests keep their categories."""
     estimator.is_categorical_ = estimator._categorical_counts = None
     estimator._preprocessor = estimator._categorical_encoder = None
@@ -142,29 +173,6 @@ def _categories_of_encoder(estimator: Any) -> dict[int, np.ndarray]:
     return {
         j: known[known == known] for j, known in zip(features, encoder.categories_, strict=True)
     }
-
-
-def read_sparse(X: Any, training: bool) -> Any:
-    """A copy with floats and checked, sorted indices. SciPy would sort the caller's in place."""
-    X = copy.copy(X)
-    if hasattr(X, "check_format"):
-        X.check_format()
-    if X.ndim != 2:
-        return X
-    X = X.tocsc() if training else X.tocsr()
-    if not X.has_canonical_format:
-        X = X.copy()
-        X.sum_duplicates()
-    if max(X.nnz, *X.shape) < 2**31:
-        X.indices, X.indptr = (np.asarray(each, np.int32) for each in (X.indices, X.indptr))
-    if X.dtype.kind in "biu":
-        floats = rounded_up(X.data)
-        if training:
-            huge = np.flatnonzero(np.abs(floats) >= EXACT_INTEGERS)
-            for j in np.unique(np.searchsorted(X.indptr, huge, "right") - 1):
-                distinct_floats(f"X column {j}", X.data[X.indptr[j] : X.indptr[j + 1]])
-        X.data = floats
-    return X
 
 
 def name_column(names: np.ndarray | None, feature: int) -> str:
