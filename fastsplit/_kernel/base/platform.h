@@ -4,12 +4,21 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* Copies of a function for AVX-512 and AVX2, picked at load time. That needs glibc's ifunc. */
+/* Copies of a function for AVX-512 and AVX2, picked at run time. On Linux that needs glibc's ifunc.
+   Clang cannot flatten such a function, and Clang 14 compiles its copies to nothing. */
 #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
 #define FASTSPLIT_VECTORISED \
     __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
 #define fastsplit_vector_bytes() \
     (__builtin_cpu_supports("x86-64-v4") ? 64 : __builtin_cpu_supports("x86-64-v3") ? 32 : 16)
+#elif defined(__x86_64__) && (defined(__GLIBC__) || defined(__MINGW32__)) && __clang_major__ >= 15
+#define FASTSPLIT_VECTORISED __attribute__((target_clones("avx512bw", "avx2", "default")))
+#define fastsplit_vector_bytes() \
+    (__builtin_cpu_supports("avx512bw") ? 64 : __builtin_cpu_supports("avx2") ? 32 : 16)
+/* Cython's own definition adds `unused`, which Clang refuses beside `target_clones`. */
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline
+#pragma clang diagnostic ignored "-Wunused-function"
 #else
 #define FASTSPLIT_VECTORISED
 #define fastsplit_vector_bytes() 16
