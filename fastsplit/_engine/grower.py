@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._input.options import AUTOMATIC, TIE_RULES, Options
+from .._input.options import AUTOMATIC, HASHED_TIES, TIE_RULES, Options
 from .._input.targets import Targets
 from .._kernel.grow import repeats
 from .._kernel.grow.grower import Grower
@@ -13,6 +13,7 @@ from .repeats import Distinct, find_distinct
 from .threads import Team
 
 _LEAST_SHARED_CELLS = 50_000
+_MOST_SHUFFLED_CELLS = 2**14
 
 
 class Grown(NamedTuple):
@@ -34,6 +35,17 @@ class TreeGrower:
     """Grows any number of trees on one ranked table. Threads may share it."""
 
     def __init__(self, table: Table, targets: Targets, options: Options) -> None:
+        # scikit-learn shuffles all features in every node, only to break ties. Its rounding breaks
+        # most ties of a regression anyway, so a large one is spared the shuffle.
+        if (
+            options.tie_rule == TIE_RULES["random"]
+            and targets.values is not None
+            and options.max_features >= table.n_features
+            and table.n_rows * table.n_features > _MOST_SHUFFLED_CELLS
+        ):
+            options = options._replace(tie_rule=HASHED_TIES)
+        if options.random_splitter:
+            table = table.with_sorted_values()
         self.table, self.options = table, options
         self._labels = targets.labels
         self._distinct = find_distinct(table, targets, options)

@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 
 from .._input.arrays import Columns
+from .._input.sparse import SparseColumns
 from .._kernel.ranking.table import Table
 from .threads import Team
 
 
 def ranked_table(
-    source: Columns,
+    source: Columns | SparseColumns,
     team: Team | None = None,
     *,
     times: Sequence[int] = (),
     categorical: Sequence[int] = (),
     coarse: bool = False,
+    sparse_dummies: bool = True,
 ) -> Table:
+    """With `sparse_dummies`, a dense table's dummies become sparse features. That pays in a tree."""
+    if isinstance(source, SparseColumns):
+        return Table(source)
     table = Table(source, times, categorical)
     if team is None:
         table.rank(0, table.n_features, False, coarse)
@@ -26,4 +31,6 @@ def ranked_table(
             lambda start: table.rank(start, min(start + step, table.n_features), False, coarse),
             range(0, table.n_features, step),
         )
+    if sparse_dummies and not coarse:
+        table.index_dummies()
     return table

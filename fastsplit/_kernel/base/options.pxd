@@ -1,8 +1,8 @@
 from libc.stdint cimport int8_t, uint32_t
 
-# These two follow the order of TIE_RULES and FEEDS in `_input/options.py`.
+# These two follow the numbers of the tie rules and FEEDS in `_input/options.py`.
 cdef enum TieRule:
-    LOWEST, HIGHEST, SKLEARN
+    LOWEST, HIGHEST, SKLEARN, HASHED
 
 cdef enum FeedKind:
     SORTED, PRESORTED, HISTOGRAM, PREFILTER, AUTOMATIC
@@ -14,6 +14,7 @@ cdef class Options:
     cdef Py_ssize_t min_samples_leaf, min_samples_split, max_depth, max_features, max_leaf_nodes
     cdef double min_weight_leaf, min_impurity_decrease
     cdef bint searches_all_features, places_absent_categories, random_splitter, fused_multiply_add
+    cdef bint draws_features  # If so, one sequence of random numbers runs through all nodes.
     cdef uint32_t seed
     cdef bint is_constrained
     cdef const int8_t[::1] monotonic

@@ -15,6 +15,7 @@ cdef class Options:
         self.max_depth, self.max_leaf_nodes = given.max_depth, given.max_leaf_nodes
         self.max_features = given.max_features
         self.searches_all_features = self.max_features >= n_features
+        self.draws_features = self.tie_rule == SKLEARN or not self.searches_all_features
         self.min_samples_leaf = given.min_samples_leaf
         self.min_samples_split = max(<Py_ssize_t>given.min_samples_split, 2 * self.min_samples_leaf)
         self.min_weight_leaf = <double>given.min_weight_fraction_leaf * total_weight

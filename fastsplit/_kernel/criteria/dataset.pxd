@@ -1,9 +1,10 @@
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int32_t, uint32_t
 
 from ..base.blocks cimport Arena
 from ..base.options cimport Options
 from ..base.threads cimport Threads
 from ..ranking.feature cimport Feature
+from ..ranking.sparse cimport SparseIndex
 
 # This follows the order of the names in `_input/targets.py`.
 cdef enum Impurity:
@@ -21,19 +22,28 @@ cdef class Dataset:
     cdef const uint32_t** labels  # For each output: the classes, or for medians the targets' ranks.
     cdef const double* targets  # Rows by outputs.
     cdef const double* weights  # NULL if all are one.
+    cdef const uint32_t* table_rows  # Which row of the table each one is. NULL outside a copy.
+
+    cdef SparseIndex sparse  # None if no feature is sparse.
+    cdef const int32_t* dense_features
+    cdef Py_ssize_t n_dense
 
     cdef uint32_t* samples  # The rows that have weight. Each node is an ascending stretch of them.
     cdef Py_ssize_t n_samples, n_features, n_outputs, n_labels
-    cdef Py_ssize_t most_ranks, most_categories  # Over the numeric and the categorical features.
+    cdef Py_ssize_t most_ranks, most_categories  # Over the numeric and the categorical dense ones.
     cdef double total_weight
     cdef Impurity impurity
     cdef bint classifies, logarithmic, whole_weights, has_labels, has_coarse_ranks
-    cdef bint mostly_lowest  # True if most features hold their lowest value in most rows.
+    cdef bint mostly_lowest  # True if most dense features hold their lowest value in most rows.
 
     cdef Options options
     cdef Threads threads
     cdef Arena arena
     cdef object owners
+
+
+cdef inline uint32_t table_row(Dataset data, uint32_t row) noexcept nogil:
+    return row if data.table_rows == NULL else data.table_rows[row]
 
 
 cdef inline double weight_of(Dataset data, Py_ssize_t row) noexcept nogil:

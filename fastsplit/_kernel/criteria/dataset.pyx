@@ -28,19 +28,25 @@ cdef class Dataset:
         self.options = Options.__new__(
             Options, options, self.n_features, self.total_weight, self.whole_weights
         )
+        if self.options.random_splitter and self.most_categories:
+            raise ValueError("the random splitter does not take categorical features")
 
 
 cdef void read_features(Dataset data, Table table) noexcept:
-    cdef Py_ssize_t j, n_mostly_lowest = 0
+    cdef Py_ssize_t i, n_mostly_lowest = 0
+    cdef const Feature* feature
     data.features, data.n_features, data.n_rows = table.features, table.n_features, table.n_rows
-    for j in range(data.n_features):
-        n_mostly_lowest += data.features[j].mostly_lowest
-        data.has_coarse_ranks |= data.features[j].coarse
-        if data.features[j].categorical:
-            data.most_categories = max(data.most_categories, data.features[j].n_ranks)
+    data.dense_features, data.n_dense = table.dense_features, table.n_dense
+    data.sparse = table.sparse
+    for i in range(data.n_dense):
+        feature = data.features + data.dense_features[i]
+        n_mostly_lowest += feature.mostly_lowest
+        data.has_coarse_ranks |= feature.coarse
+        if feature.categorical:
+            data.most_categories = max(data.most_categories, feature.n_ranks)
         else:
-            data.most_ranks = max(data.most_ranks, data.features[j].n_ranks)
-    data.mostly_lowest = 2 * n_mostly_lowest > data.n_features
+            data.most_ranks = max(data.most_ranks, feature.n_ranks)
+    data.mostly_lowest = 2 * n_mostly_lowest > data.n_dense
 
 
 cdef const double* read_floats(array, Py_ssize_t n_rows) except? NULL:

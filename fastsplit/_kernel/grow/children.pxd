@@ -3,6 +3,7 @@ from libc.math cimport INFINITY, isfinite
 from libc.stdint cimport uint32_t
 
 from ..base.options cimport direction_of
+from ..base.random cimport scramble
 from ..criteria.criterion cimport Criterion, sums_value
 from ..criteria.dataset cimport ABSOLUTE_ERROR, weight_of
 from ..criteria.encoding cimport SUMS, Item, less
@@ -28,6 +29,7 @@ cdef inline void make_children(
     right[0] = left[0]
     left.end = right.start = node.start + n_left
     left.is_left, right.is_left = True, False
+    left.path_hash, right.path_hash = scramble(node.path_hash + 1), scramble(node.path_hash + 2)
     if direction_of(splitter.data.options, split.feature) != 0:
         bound_values(splitter.stats, split, n_left, &left.inherited, &right.inherited)
     if splitter.criterion.encoding.accumulator == SUMS:

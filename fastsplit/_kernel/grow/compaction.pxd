@@ -8,7 +8,7 @@ from libc.string cimport memcpy
 from ..base.memory cimport Buffer, reserve
 from ..base.platform cimport bit_length
 from ..base.threads cimport count_work
-from ..criteria.dataset cimport Dataset
+from ..criteria.dataset cimport Dataset, table_row
 from ..ranking.feature cimport Feature, take, take_ranks
 from ..search.node cimport Node
 
@@ -28,6 +28,7 @@ cdef struct Copy:
     const uint32_t** labels
     const double* targets
     const double* weights
+    const uint32_t* table_rows
 
 cdef struct Copies:
     Py_ssize_t n
@@ -36,9 +37,9 @@ cdef struct Copies:
 
 
 cdef inline Py_ssize_t bytes_per_row(Dataset data) noexcept nogil:
-    cdef Py_ssize_t j, size = 8 * (data.weights != NULL)
-    for j in range(data.n_features):
-        size += data.features[j].width
+    cdef Py_ssize_t j, size = 8 * (data.weights != NULL) + 4 * (data.sparse is not None)
+    for j in range(data.n_dense):
+        size += data.features[data.dense_features[j]].width
     return size + data.n_outputs * (8 * (not data.classifies) + 4 * data.has_labels)
 
 
@@ -47,6 +48,7 @@ cdef inline bint copying_pays(const Copies* copies, Dataset data, const Node* no
     if (
         n * LEAST_SHRINKAGE > data.n_rows or data.n_rows * copies.row_bytes < CACHED_BYTES
         or n < 4 or node.is_presorted or copies.n == MOST_COPIES
+        or n * copies.row_bytes < (data.n_features - data.n_dense) * <Py_ssize_t>sizeof(Feature)
     ):
         return False
     # Copying reads every feature once. The subtree must read them more often than that.
@@ -67,9 +69,10 @@ cdef inline int enter_copy(
     cdef const uint32_t** labels = <const uint32_t**>(features + data.n_features)
     cdef char* free = <char*>(labels + n_outputs)
     cdef double* targets
+    cdef uint32_t* table_rows
     copy[0] = Copy(
         copy.memory, node.start, node.end, NULL,
-        data.n_rows, data.features, data.labels, data.targets, data.weights,
+        data.n_rows, data.features, data.labels, data.targets, data.weights, data.table_rows,
     )
     copies.n += 1
     memcpy(features, data.features, data.n_features * sizeof(Feature))
@@ -82,6 +85,12 @@ cdef inline int enter_copy(
         labels[j] = <const uint32_t*>take(data.labels[j], rows, n, &free)
     if data.weights != NULL:
         data.weights = <const double*>take(data.weights, rows, n, &free)
+    if data.sparse is not None:
+        table_rows = <uint32_t*>free
+        free += (n * sizeof(uint32_t) + 7) & ~7
+        for i in range(n):
+            table_rows[i] = table_row(data, rows[i])
+        data.table_rows = table_rows
     if not data.classifies:
         targets = <double*>free
         free += n * n_outputs * sizeof(double)
@@ -93,7 +102,7 @@ cdef inline int enter_copy(
     copy.samples = <uint32_t*>memcpy(free, rows, n * sizeof(uint32_t))
     for i in range(n):
         rows[i] = i
-    return count_work(data.threads, n * data.n_features)
+    return count_work(data.threads, n * copies.row_bytes)
 
 
 cdef inline void leave_copies_before(Copies* copies, Dataset data, Py_ssize_t end) noexcept nogil:
@@ -105,4 +114,4 @@ cdef inline void leave_copies_before(Copies* copies, Dataset data, Py_ssize_t en
         for i in range(copy.start, copy.end):
             data.samples[i] = copy.samples[data.samples[i]]
         data.n_rows, data.features, data.labels = copy.n_rows, copy.features, copy.labels
-        data.targets, data.weights = copy.targets, copy.weights
+        data.targets, data.weights, data.table_rows = copy.targets, copy.weights, copy.table_rows

@@ -101,7 +101,7 @@ cdef class Grower:
         upper = np.empty(n)
         cdef double* upper_values = <double*>address_of(upper)
         with nogil:
-            look_up_values(&self.tree, self.data.features, upper_values)
+            look_up_values(&self.tree, self.data, upper_values)
         self.tree.n = self.splitter.categories.n_exceptions = 0
         shape = n, self.data.n_outputs, self.data.n_labels
         return (
@@ -214,7 +214,9 @@ cdef int split_leaf(Grower grower, Node* node, Leaf* leaf) except -1 nogil:
         n_left = partition(grower.partitioner, grower.splitter, node, &split)
         leaf.can_split = gains_enough(grower, grower.splitter.criterion, split.gain, n_left, leaf)
     if leaf.can_split:
-        write_split(node_at(&grower.tree, leaf.node_id), &split)
+        write_split(
+            node_at(&grower.tree, leaf.node_id), &split, grower.splitter.candidates.thresholds
+        )
         if grower.data.features[split.feature].categorical:
             list_exceptions(grower.splitter.categories, &split, leaf.node_id)
         make_children(grower.splitter, node, &split, n_left, &leaf.left, &leaf.right)

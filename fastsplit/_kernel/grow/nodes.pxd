@@ -6,10 +6,12 @@ from libc.string cimport memcpy, memset
 from ..base.keys cimport make_key, position_of, rank_of
 from ..base.memory cimport Buffer, reserve
 from ..base.tree_node cimport TreeNode
+from ..criteria.dataset cimport Dataset
 from ..criteria.describe cimport write_value
 from ..criteria.stats cimport NodeStats, cost_in_scale
 from ..ranking.feature cimport Feature, value_of
 from ..search.node cimport Node, Split
+from ..search.thresholds cimport Threshold
 
 cdef enum:
     UNDEFINED = -2  # scikit-learn's feature and threshold of a leaf.
@@ -49,16 +51,21 @@ cdef inline Py_ssize_t add_leaf(Nodes* tree, NodeStats stats, const Node* node) 
     return node_id
 
 
-cdef inline void write_split(TreeNode* node, const Split* split) noexcept nogil:
-    """The threshold holds the split's two ranks until `look_up_values` replaces them."""
+cdef inline void write_split(
+    TreeNode* node, const Split* split, const Threshold* drawn
+) noexcept nogil:
+    """Unless it was `drawn`, the threshold holds two ranks until `look_up_values` replaces them."""
     cdef uint64_t ranks = make_key(split.lower, split.upper)
     memcpy(&node.threshold, &ranks, 8)
+    if drawn != NULL:
+        node.threshold = drawn[split.feature].value
     node.feature, node.missing_left = split.feature, split.missing_left
 
 
-cdef inline void look_up_values(Nodes* tree, const Feature* features, double* upper) noexcept nogil:
+cdef inline void look_up_values(Nodes* tree, Dataset data, double* upper) noexcept nogil:
     """This is done last, and for splits apart from leaves, so that the cache misses overlap."""
     cdef Py_ssize_t splits[SPLITS_AT_ONCE]
+    cdef const Feature* features = data.features
     cdef TreeNode* node
     cdef uint64_t ranks
     cdef Py_ssize_t i, n_splits, node_id = 0
@@ -73,6 +80,8 @@ cdef inline void look_up_values(Nodes* tree, const Feature* features, double* up
             memcpy(&ranks, &node.threshold, 8)
             if node.left < 0:  # Best-first growth searched this leaf, but never split it.
                 node.feature, node.threshold, node.missing_left = UNDEFINED, UNDEFINED, False
+            elif data.options.random_splitter:
+                upper[splits[i]] = node.threshold
             elif features[node.feature].categorical:
                 node.threshold = upper[splits[i]] = -INFINITY
             else:

@@ -1,25 +1,27 @@
 # Divide a node's rows between its children, keeping their order.
-from libc.stdint cimport uint8_t, uint16_t, uint32_t
-from libc.string cimport memcpy
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
 from ..base.blocks cimport allocate
+from ..base.keys cimport position_of, rank_of
 from ..criteria.dataset cimport Dataset
 from ..ranking.feature cimport Feature, rank_t
+from ..search.entries cimport Entries, keys_of
 from ..search.feeds.categories cimport Category, order_categories
 from ..search.node cimport Node, Split
 from ..search.splitter cimport Splitter
-
-cdef enum:
-    ROWS_AT_ONCE = 512
+from ..search.thresholds cimport Threshold, goes_right
 
 cdef struct Partitioner:
     uint32_t* right_rows
     uint32_t* destinations  # By position, for `partition_lists`.
+    uint8_t* sides  # By position: 1 for right.
 
 
 cdef inline int set_up_partitioner(Partitioner* work, Dataset data) except -1 nogil:
-    work.right_rows = <uint32_t*>allocate(data.arena, 2 * data.n_samples, sizeof(uint32_t))
+    work.right_rows = <uint32_t*>allocate(data.arena, data.n_samples, 2 * sizeof(uint32_t) + 1)
     work.destinations = work.right_rows + data.n_samples
+    work.sides = <uint8_t*>(work.destinations + data.n_samples)
     return 0
 
 
@@ -30,13 +32,20 @@ cdef inline Py_ssize_t partition(
     cdef const Feature* feature = splitter.data.features + split.feature
     cdef uint32_t* rows = splitter.data.samples + node.start
     cdef const Category* categories = NULL
+    cdef Threshold threshold
     cdef Py_ssize_t n_left, n = node.end - node.start
     if not node.is_presorted:
         work.destinations = NULL
     if feature.categorical:
         order_categories(splitter.categories, split.feature)
         categories = splitter.categories.by_rank
-    if feature.width == 1:
+    if splitter.data.options.random_splitter:
+        threshold = splitter.candidates.thresholds[split.feature]
+        split.lower = threshold.last_left
+        split.has_missing, split.missing_left = threshold.has_missing, threshold.missing_left
+    if feature.is_sparse:
+        n_left = divide_sparse(work, splitter.entries, split, rows, n)
+    elif feature.width == 1:
         n_left = divide(work, <const uint8_t*>feature.ranks, categories, split, rows, n)
     elif feature.width == 2:
         n_left = divide(work, <const uint16_t*>feature.ranks, categories, split, rows, n)
@@ -47,33 +56,47 @@ cdef inline Py_ssize_t partition(
     return n_left
 
 
+cdef inline Threshold threshold_of(const Split* split) noexcept nogil:
+    return Threshold(0, split.lower, split.has_missing, split.missing_left)
+
+
 cdef inline Py_ssize_t divide(
     Partitioner work, const rank_t* ranks, const Category* categories, const Split* split,
     uint32_t* rows, Py_ssize_t n,
 ) noexcept nogil:
-    # If missing values go right, taking one off wraps their rank around to the top.
-    cdef uint32_t skip = split.has_missing and not split.missing_left, last = split.lower - skip
-    cdef uint8_t goes_right[ROWS_AT_ONCE]
-    cdef Py_ssize_t i, size, start = 0, n_left = 0, n_right = 0
-    cdef uint32_t row
-    while start < n:
-        # Find the sides first: a store whose address waits for a cache miss holds up later loads.
-        size = min(n - start, ROWS_AT_ONCE)
-        if categories == NULL:
-            for i in range(size):
-                goes_right[i] = ranks[rows[start + i]] - skip > last
-        else:
-            for i in range(size):
-                goes_right[i] = categories[ranks[rows[start + i]]].place - skip > last
-        for i in range(size):
-            row = rows[start + i]
-            rows[n_left] = work.right_rows[n_right] = row
-            if work.destinations != NULL:
-                work.destinations[start + i] = (
-                    2 * n_left + 1 + (2 * (n_right - n_left) - 1) * goes_right[i]
-                )
-            n_right += goes_right[i]
-            n_left = start + i + 1 - n_right
-        start += size
+    """Find the sides first: a store whose address waits for a cache miss holds up later loads."""
+    cdef Threshold threshold = threshold_of(split)
+    cdef Py_ssize_t i
+    if categories == NULL:
+        for i in range(n):
+            work.sides[i] = goes_right(threshold, ranks[rows[i]])
+    else:
+        for i in range(n):
+            work.sides[i] = goes_right(threshold, categories[ranks[rows[i]]].place)
+    return move_rows(work, rows, n)
+
+
+cdef inline Py_ssize_t divide_sparse(
+    Partitioner work, Entries entries, const Split* split, uint32_t* rows, Py_ssize_t n
+) noexcept nogil:
+    cdef Threshold threshold = threshold_of(split)
+    cdef const uint64_t* keys = keys_of(entries, split.feature)
+    cdef uint32_t usual = entries.stats.data.features[split.feature].usual_rank
+    cdef Py_ssize_t i
+    memset(work.sides, goes_right(threshold, usual), n)
+    for i in range(entries.counts[split.feature]):
+        work.sides[position_of(keys[i])] = goes_right(threshold, rank_of(keys[i]))
+    return move_rows(work, rows, n)
+
+
+cdef inline Py_ssize_t move_rows(Partitioner work, uint32_t* rows, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i, side, n_left = 0, n_right = 0
+    for i in range(n):
+        side = work.sides[i]
+        rows[n_left] = work.right_rows[n_right] = rows[i]
+        if work.destinations != NULL:
+            work.destinations[i] = 2 * n_left + 1 + (2 * (n_right - n_left) - 1) * side
+        n_right += side
+        n_left = i + 1 - n_right
     memcpy(rows + n_left, work.right_rows, n_right * sizeof(uint32_t))
     return n_left

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from ..base.memory cimport address_of
 from ..base.platform cimport vectorised
 from ..base.tree_node cimport TreeNode
-from ..ranking.feature cimport Feature, rank_t
+from ..ranking.feature cimport Feature, is_plain, rank_t
 from ..ranking.table cimport Table
 
 import numpy as np
@@ -21,7 +21,7 @@ def find_groups(Table table not None, Table labels not None):
         k = j - table.n_features
         feature = table.features + j if k < 0 else labels.features + k
         n_combinations *= feature.n_ranks
-        if n_combinations > n or feature.has_missing or feature.categorical:
+        if n_combinations > n or feature.has_missing or not is_plain(feature):
             return None
     groups, rows = np.zeros(n, np.int32), np.empty(n_combinations + 1, np.uint32)
     cdef int32_t[::1] group = groups

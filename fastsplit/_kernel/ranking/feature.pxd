@@ -19,18 +19,25 @@ cdef enum Kind:
     FLOAT32, FLOAT64, INTEGER, TIME
 
 cdef struct Feature:
-    const char* values  # This points into the caller's array.
+    const char* values  # By row in the caller's array, or by rank if `row_of_rank` is NULL.
     Py_ssize_t stride
-    void* ranks  # There is one for each row, of `width` bytes.
+    void* ranks  # There is one for each row, of `width` bytes. A sparse feature has none.
     uint32_t* row_of_rank
     uint32_t n_ranks
     uint32_t close_ranks  # Ranks that are further apart than this are always `separable`.
+    uint32_t usual_rank  # Of a sparse feature: see sparse.pyx.
+    uint32_t slot  # Of a dense feature: its place among the dense ones.
     Kind kind
     uint8_t width
     uint8_t has_missing  # If this is true, rank 0 means missing.
     uint8_t categorical
+    uint8_t is_sparse
     uint8_t mostly_lowest  # True if most rows of a sample have rank 0.
     uint8_t coarse  # True if the ranks only number ranges of values: see coarse.pyx.
+
+
+cdef inline bint is_plain(const Feature* feature) noexcept nogil:
+    return not (feature.categorical | feature.is_sparse)
 
 
 cdef inline uint32_t rank_at(const Feature* feature, Py_ssize_t row) noexcept nogil:
@@ -41,7 +48,8 @@ cdef inline uint32_t rank_at(const Feature* feature, Py_ssize_t row) noexcept no
 
 
 cdef inline double value_of(const Feature* feature, uint32_t rank) noexcept nogil:
-    cdef const char* address = feature.values + feature.row_of_rank[rank] * feature.stride
+    cdef Py_ssize_t index = rank if feature.row_of_rank == NULL else feature.row_of_rank[rank]
+    cdef const char* address = feature.values + index * feature.stride
     if feature.kind == FLOAT32:
         return (<const float*>address)[0]
     if feature.kind == FLOAT64:

@@ -52,10 +52,13 @@ cdef inline uint64_t ordinal(value_t value) noexcept nogil:
         return bits & (0ULL - <uint64_t>(value == value))
 
 
+cdef inline int width_for(uint32_t n_ranks) noexcept nogil:
+    return 4 if n_ranks > 1 << 16 else 2 if n_ranks > 1 << 8 else 1
+
+
 cdef inline void make_room(Ranker ranker, Feature* feature, Py_ssize_t n, bint wide) noexcept nogil:
     """Give the feature its narrowest width of rank, and memory for ranks and `row_of_rank`."""
-    feature.width = 4 if wide or feature.n_ranks > 1 << 16 else 2 if feature.n_ranks > 1 << 8 else 1
-    feature.width = 2 if feature.coarse else feature.width
+    feature.width = 2 if feature.coarse else 4 if wide else width_for(feature.n_ranks)
     feature.ranks = ranker.free
     feature.row_of_rank = ranker.free + (n * feature.width + 3) // 4
     ranker.free = feature.row_of_rank + (n + 1 if feature.coarse else feature.n_ranks)

@@ -6,10 +6,11 @@ from libc.stdint cimport uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
-from .feature cimport FLOAT32, FLOAT64, INTEGER, TIME, rank_at, separable, take_ranks
 from ..base.memory cimport reserve
+from .feature cimport FLOAT32, FLOAT64, INTEGER, TIME, rank_at, separable, take_ranks, value_of
 from .ranker cimport Ranker
 from .ranks cimport rank_neighbours
+from .sparse cimport index_dummies, rank_sparse_columns
 
 import numpy as np
 
@@ -20,30 +21,36 @@ cdef class Table:
     """`source` is a 2-D array or a list of columns: aligned, native float32, float64 or int64.
 
     `times` lists the int64 features in which the smallest integer means missing. Every feature
-    must go through `rank` before the table is used.
+    must go through `rank` before the table is used. `source` may also be `SparseColumns`, which
+    are ranked at once.
     """
 
     def __init__(self, source, times=(), categorical=()):
         cdef Py_ssize_t j
-        cdef bint is_list = isinstance(source, list)
+        if isinstance(source, tuple):
+            make_records(self, source.n_rows, len(source.indptr) - 1)
+            self.sparse = rank_sparse_columns(source, self.features, &self._storage)
+            list_dense_features(self)
+            for j in range(self.n_dense):
+                note_lowest(self.features + self.dense_features[j], self.n_rows)
+            return
         self._source = source
-        self.n_rows = len(source[0] if is_list else source)
-        self.n_features = len(source) if is_list else source.shape[1]
-        self.features = <Feature*>reserve(
-            &self._storage, self.n_features * (sizeof(Feature) + 8 * self.n_rows)
-        )
-        memset(self.features, 0, self.n_features * sizeof(Feature))
-        if is_list:
+        if isinstance(source, list):
+            make_records(self, len(source[0]), len(source))
             for j in range(self.n_features):
                 point_at(source[j], 1, self.features + j, self.n_rows)
         else:
+            make_records(self, len(source), source.shape[1])
             point_at(source, 2, self.features, self.n_rows)
+        reserve(&self._storage, self.n_features * 8 * self.n_rows)
+        list_dense_features(self)
         for j in times:
             self.features[j].kind = TIME
         for j in categorical:
             self.features[j].categorical = True
 
     def __dealloc__(self):
+        free(self._records.data)
         free(self._storage.data)
 
     def rank(self, Py_ssize_t start, Py_ssize_t end, bint wide=False, bint coarse=False):
@@ -54,7 +61,7 @@ cdef class Table:
         """
         cdef Ranker ranker = Ranker.__new__(Ranker)
         # Features are packed from the start of their share, so that unused pages stay untouched.
-        ranker.free = <uint32_t*>(self.features + self.n_features) + 2 * start * self.n_rows
+        ranker.free = <uint32_t*>self._storage.data + 2 * start * self.n_rows
         cdef Py_ssize_t j, n_together = 1
         if not isinstance(self._source, list):
             n_together = min((self.n_features + 1) // 2, 8)
@@ -69,24 +76,37 @@ cdef class Table:
             start += n_together
             PyErr_CheckSignals()
 
+    def index_dummies(self):
+        """Treat the features that nearly always have their lowest value as sparse."""
+        self.sparse = index_dummies(self.features, self.n_features, self.n_rows)
+        list_dense_features(self)
+
     def take(self, const uint32_t[::1] rows):
-        """A table of some rows, which must include each value, with the same ranks."""
-        cdef Table part = Table.__new__(Table)
-        cdef Py_ssize_t j, n = rows.shape[0], size = self.n_features * sizeof(Feature)
-        part.n_rows, part.n_features, part._source = n, self.n_features, self._source
-        cdef char* free_memory = <char*>reserve(
-            &part._storage, size + self.n_features * (8 * n + 16)
-        )
-        part.features = <Feature*>memcpy(free_memory, self.features, size)
-        free_memory += size
+        """A table of some rows, with the same ranks. No feature may be sparse."""
+        cdef Py_ssize_t j, n = rows.shape[0]
+        cdef Table part = derive(self, n)
+        cdef char* free_memory = <char*>reserve(&part._storage, self.n_features * (4 * n + 8))
         for j in range(self.n_features):
             take_ranks(part.features + j, &rows[0], n, &free_memory)
-            size = 4 * part.features[j].n_ranks
-            part.features[j].row_of_rank = <uint32_t*>memcpy(
-                free_memory, self.features[j].row_of_rank, size
-            )
-            free_memory += size
         return part
+
+    def with_sorted_values(self):
+        """The same table, but each feature's values lie in order, for quick binary searches."""
+        cdef Table twin = derive(self, self.n_rows)
+        cdef Py_ssize_t j, rank, size = 0
+        cdef Feature* feature
+        for j in range(self.n_features):
+            size += self.features[j].n_ranks if self.features[j].row_of_rank != NULL else 0
+        cdef double* values = <double*>reserve(&twin._storage, size * sizeof(double))
+        for j in range(self.n_features):
+            feature = twin.features + j
+            if feature.row_of_rank != NULL:
+                for rank in range(feature.n_ranks):
+                    values[rank] = value_of(feature, rank)
+                feature.values, feature.row_of_rank = <const char*>values, NULL
+                feature.stride, feature.kind = sizeof(double), FLOAT64
+                values += feature.n_ranks
+        return twin
 
     def group_like_sklearn(self):
         """Forbid splits between float32 values that lie within 1e-7 of each other in a node."""
@@ -101,8 +121,11 @@ cdef class Table:
     def has_missing(self, Py_ssize_t j):
         return self.features[j].has_missing != 0
 
+    def value(self, Py_ssize_t j, Py_ssize_t rank):
+        return value_of(self.features + j, rank)
+
     def row_of(self, Py_ssize_t j, Py_ssize_t rank):
-        """A row that holds the value with this rank."""
+        """A row that holds the value with this rank. The source must be dense."""
         return self.features[j].row_of_rank[rank]
 
     def rows_by_rank(self, Py_ssize_t j):
@@ -111,6 +134,33 @@ cdef class Table:
 
     def ranks(self, Py_ssize_t j):
         return copy_out(self.features[j].ranks, self.n_rows, self.features[j].width)
+
+
+cdef int make_records(Table table, Py_ssize_t n_rows, Py_ssize_t n_features) except -1:
+    table.n_rows, table.n_features = n_rows, n_features
+    table.features = <Feature*>reserve(&table._records, n_features * (sizeof(Feature) + 4))
+    table.dense_features = <int32_t*>(table.features + n_features)
+    memset(table.features, 0, n_features * sizeof(Feature))
+    return 0
+
+
+cdef void list_dense_features(Table table) noexcept:
+    cdef Py_ssize_t j
+    table.n_dense = 0
+    for j in range(table.n_features):
+        if not table.features[j].is_sparse:
+            table.features[j].slot, table.dense_features[table.n_dense] = table.n_dense, j
+            table.n_dense += 1
+
+
+cdef Table derive(Table table, Py_ssize_t n_rows):
+    """A table whose features point into the memory of this one."""
+    cdef Table derived = Table.__new__(Table)
+    make_records(derived, n_rows, table.n_features)
+    memcpy(derived.features, table.features, table.n_features * sizeof(Feature))
+    derived.sparse, derived._source = table.sparse, table
+    list_dense_features(derived)
+    return derived
 
 
 cdef copy_out(void* data, Py_ssize_t n, int width):

@@ -3,7 +3,6 @@
 # A key's position is the index of its item in the criterion. An item is one row, or the total of
 # many rows between which no split needs trying. The files in feeds/ are the ways to make a feed.
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy
 
 from ..base.keys cimport make_key, rank_of
 from ..criteria.criterion cimport Criterion
@@ -84,7 +83,8 @@ cdef inline Py_ssize_t rows_before(Feed feed, Py_ssize_t i) noexcept nogil:
 
 cdef inline void append_rows(Feed feed, const uint64_t* keys, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t i, first = feed.end - feed.start
-    memcpy(&feed.keys[feed.end], keys, n * sizeof(uint64_t))
+    for i in range(n):
+        feed.keys[feed.end + i] = keys[i]
     for i in range(n if feed.counts_rows else 0):
         feed.row_counts[first + i + 1] = feed.row_counts[first] + i + 1
     feed.end += n

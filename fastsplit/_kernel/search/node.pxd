@@ -12,6 +12,7 @@ cdef struct Node:
     Py_ssize_t depth
     Py_ssize_t parent
     bint is_left
+    uint32_t path_hash  # A hash of the turns that lead to it from the root.
     Inherited inherited
     int32_t n_constant  # The number of features that its ancestors found constant.
 

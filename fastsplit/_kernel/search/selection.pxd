@@ -8,6 +8,7 @@ from ..criteria.criterion cimport Criterion, Side
 from ..criteria.exact cimport ExactScore
 from ..criteria.stats cimport NodeStats, impurity_of
 from ..ranking.feature cimport separable
+from .candidates cimport Candidates
 from .feed cimport Feed, rows_before
 from .node cimport Split
 
@@ -31,6 +32,7 @@ cdef struct Listing:
 
 cdef class Selection:
     cdef Criterion criterion
+    cdef Candidates candidates
     cdef Mode mode
     cdef Split* best  # Of the feature that is being swept, or in BREAK_TIE of the node.
     cdef double best_gain  # Over all features.

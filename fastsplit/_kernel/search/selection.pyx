@@ -7,26 +7,32 @@ from ..base.threads cimport count_work
 from ..criteria.criterion cimport has_exact_squares
 from ..criteria.encoding cimport COUNTS, SUMS
 from ..criteria.exact cimport compare, score_counts, score_squares
+from .candidates cimport precedence
 
 
 @cython.final
 @cython.auto_pickle(False)
 cdef class Selection:
-    def __cinit__(self, Criterion criterion not None):
-        self.criterion = criterion
+    def __cinit__(self, Criterion criterion not None, Candidates candidates not None):
+        self.criterion, self.candidates = criterion, candidates
         cdef Py_ssize_t n_classes = criterion.data.n_outputs * criterion.data.n_labels
         self.side_counts = <double*>allocate(criterion.data.arena, 2 * n_classes, sizeof(double))
 
 
 cdef int break_tie(Selection selection, const Split* split) except -1 nogil:
-    """Keep the split if it beats the best so far. Features must come in order of preference."""
+    """Keep the split if it beats the best so far."""
     cdef const Split* best = selection.best
     cdef int standing = best.gain == -INFINITY, rule = selection.criterion.data.options.tie_rule
     cdef ExactScore score = selection.best_score
     if selection.criterion.has_exact_counts:
         score_exactly(selection, selection.criterion.stats, split, &score)
         standing = standing or compare(selection.criterion.stats, score, selection.best_score)
-    if standing == 0 and split.feature == best.feature:
+    if standing == 0 and split.feature != best.feature:
+        standing = (
+            precedence(selection.candidates, split.feature)
+            < precedence(selection.candidates, best.feature)
+        )
+    elif standing == 0:
         # The splits that send missing values right all come first, each scan in ascending order.
         standing = (
             rule == LOWEST and split.lower < best.lower

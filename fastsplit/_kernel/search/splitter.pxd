@@ -5,6 +5,7 @@ from ..criteria.criterion cimport Criterion
 from ..criteria.dataset cimport Dataset
 from ..criteria.stats cimport NodeStats
 from .candidates cimport Candidates
+from .entries cimport Entries
 from .feed cimport Feed
 from .feeds.bins cimport Bins
 from .feeds.categories cimport Categories
@@ -19,6 +20,7 @@ cdef class Splitter:
     cdef Dataset data
     cdef NodeStats stats
     cdef Criterion criterion
+    cdef Entries entries
     cdef Candidates candidates
     cdef Feed feed
     cdef Selection selection

@@ -9,13 +9,16 @@ from ..criteria.criterion cimport (
     can_merge_rows, choose_encoding, load_node, lowest_tied_gain, set_total,
 )
 from ..criteria.encoding cimport SUMS
-from .candidates cimport choose_candidates
+from ..ranking.feature cimport is_plain
+from .candidates cimport are_in_precedence, choose_candidates, precedence
 from .feeds.bins cimport edge_feed, has_open_bin, is_exact, open_bin_feed, total_of
 from .feeds.categories cimport category_feed
 from .feeds.histogram cimport Histogram, build_histograms, histogram_of, release_histograms
 from .feeds.prefilter cimport filter_candidates
 from .feeds.presorted cimport lists_of, presort, presorted_feed
 from .feeds.sorted cimport sorted_feed
+from .feeds.sparse cimport sparse_feed
+from .feeds.two_sides cimport two_sides_feed
 from .feeds.windows cimport window_feed
 from .selection cimport (
     BREAK_TIE, FIND_BEST, LIST_ALL, break_tie, can_score_exactly, note_gain, set_lower_bound,
@@ -34,35 +37,34 @@ cdef class Splitter:
         self.data = data
         self.stats = NodeStats.__new__(NodeStats, data)
         self.criterion = Criterion.__new__(Criterion, self.stats)
-        self.candidates = Candidates.__new__(Candidates, self.stats)
+        self.entries = Entries.__new__(Entries, self.stats)
+        self.candidates = Candidates.__new__(Candidates, self.entries)
         self.feed = Feed.__new__(Feed, self.criterion)
-        self.selection = Selection.__new__(Selection, self.criterion)
+        self.selection = Selection.__new__(Selection, self.criterion, self.candidates)
         self.presorted = Presorted.__new__(Presorted, self.feed, self.candidates)
         self.histograms = Histograms.__new__(Histograms, self.criterion, self.candidates)
         self.bins = Bins.__new__(Bins, self.feed)
         self.prefilter = Prefilter.__new__(Prefilter, self.candidates, self.selection)
         self.categories = Categories.__new__(Categories, self.feed)
         self.best_splits = <Split*>allocate(data.arena, data.n_features, sizeof(Split))
-        self.has_open_bins = <uint8_t*>allocate(data.arena, data.n_features, 1)
+        self.has_open_bins = <uint8_t*>allocate(data.arena, data.n_dense, 1)
 
 
 cdef int find_split(Splitter splitter, Node* node, Split* split) except -1 nogil:
     """Return whether the node, which must have been described, has a valid split."""
     cdef bint tiny = is_tiny(splitter.data, node.end - node.start)
     node.is_presorted &= not tiny
-    choose_candidates(
-        splitter.candidates, node.n_constant, lists_of(splitter.presorted, node), not tiny
-    )
+    choose_candidates(splitter.candidates, node, lists_of(splitter.presorted, node), not tiny)
     if splitter.candidates.n == 0:
         return 0
     if not choose_encoding(
         splitter.criterion, &node.encoding if node.histograms != NULL else NULL, False
-    ) or tiny:
+    ) or tiny or splitter.candidates.n_plain == 0:
         release_histograms(splitter.histograms, node)
     if node.lists_omit_lowest and not can_merge_rows(splitter.criterion):
         node.is_presorted = False  # Its descendants will not overwrite the lists of its relatives.
     splitter.feed_kind = SORTED
-    if not tiny:
+    if not (tiny or splitter.data.options.random_splitter or splitter.candidates.n_plain == 0):
         splitter.feed_kind = choose_feed(splitter.criterion, node, splitter.may_presort)
     splitter.nodes_by_feed[<int>splitter.feed_kind] += 1
     start_selection(splitter.selection, FIND_BEST)
@@ -77,12 +79,9 @@ cdef int list_splits(Splitter splitter, Node* node) except -1 nogil:
     choose_encoding(splitter.criterion, NULL, True)
     load_node(splitter.criterion)
     splitter.candidates.features[0], splitter.feed_kind = 0, SORTED
+    splitter.candidates.n_plain = is_plain(splitter.data.features)
     start_selection(splitter.selection, LIST_ALL)
     return sweep_candidate(splitter, node, 0, &unused)
-
-
-cdef inline bint is_categorical(Splitter splitter, Py_ssize_t i) noexcept nogil:
-    return splitter.data.features[splitter.candidates.features[i]].categorical
 
 
 cdef int sweep_candidate(
@@ -93,7 +92,13 @@ cdef int sweep_candidate(
     splitter.selection.best = best
     if splitter.selection.mode == FIND_BEST:
         best.gain = -INFINITY
-    if is_categorical(splitter, i):
+    if splitter.data.options.random_splitter:
+        two_sides_feed(
+            splitter.feed, splitter.entries, feature, splitter.candidates.thresholds[feature]
+        )
+    elif splitter.data.features[feature].is_sparse:
+        sparse_feed(splitter.feed, splitter.entries, feature)
+    elif splitter.data.features[feature].categorical:
         category_feed(splitter.categories, feature)
     elif splitter.feed_kind == HISTOGRAM:
         histogram = histogram_of(splitter.histograms, node, i)
@@ -118,11 +123,13 @@ cdef int sweep_candidate(
 cdef inline int search_rows(Splitter splitter, Node* node, Split* split) except -1 nogil:
     cdef Py_ssize_t i, n_filtered = 0
     cdef double perfect_gain = splitter.criterion.perfect_gain - splitter.criterion.margin / 16
+    if not are_in_precedence(splitter.candidates):
+        perfect_gain = INFINITY
     load_node(splitter.criterion)
     if splitter.feed_kind == PRESORTED and not node.is_presorted:
         presort(splitter.presorted, node)
     for i in range(splitter.candidates.n):
-        if splitter.feed_kind == PREFILTER and i == n_filtered:
+        if splitter.feed_kind == PREFILTER and i == n_filtered < splitter.candidates.n_plain:
             n_filtered = filter_candidates(splitter.prefilter, i)
         sweep_candidate(splitter, node, i, splitter.best_splits + i)
         if splitter.best_splits[i].gain >= perfect_gain:
@@ -135,14 +142,14 @@ cdef inline int search_rows(Splitter splitter, Node* node, Split* split) except 
 
 cdef int search_histograms(Splitter splitter, Node* node, Split* split) except -1 nogil:
     """Raise the lower bound with the splits at the bins' edges, then look inside the open bins."""
-    cdef Py_ssize_t i, n = splitter.candidates.n
+    cdef Py_ssize_t i, n = splitter.candidates.n_plain
     cdef int32_t feature
     cdef Split edge
     cdef Histogram histogram
     splitter.bins.n_opened = 0
     if node.histograms == NULL:
         build_histograms(splitter.histograms, node)
-    if splitter.data.most_categories:
+    if splitter.candidates.n > n:
         load_node(splitter.criterion)
     elif splitter.criterion.encoding.accumulator == SUMS:
         histogram = histogram_of(splitter.histograms, node, 0)
@@ -151,13 +158,15 @@ cdef int search_histograms(Splitter splitter, Node* node, Split* split) except -
         feature = splitter.candidates.features[i]
         histogram = histogram_of(splitter.histograms, node, i)
         splitter.best_splits[i].gain, splitter.has_open_bins[i] = -INFINITY, False
-        if is_categorical(splitter, i) or is_exact(splitter.data.features + feature, &histogram):
+        if is_exact(splitter.data.features + feature, &histogram):
             sweep_candidate(splitter, node, i, splitter.best_splits + i)
         elif has_open_bin(splitter.bins, feature, &histogram, splitter.selection.lower_bound):
             splitter.has_open_bins[i] = True
             edge.gain, splitter.selection.best = -INFINITY, &edge
             edge_feed(splitter.bins, feature, &histogram)
             sweep(splitter.feed, splitter.selection)
+    for i in range(n, splitter.candidates.n):
+        sweep_candidate(splitter, node, i, splitter.best_splits + i)
     for i in range(n):
         if splitter.has_open_bins[i]:
             sweep_candidate(splitter, node, i, splitter.best_splits + i)
@@ -165,7 +174,7 @@ cdef int search_histograms(Splitter splitter, Node* node, Split* split) except -
     confirm_lower_bound(
         splitter, node, splitter.criterion.margin / 2 if splitter.criterion.has_exact_counts else 0
     )
-    return choose_winner(splitter, node, n, split)
+    return choose_winner(splitter, node, splitter.candidates.n, split)
 
 
 cdef int confirm_lower_bound(Splitter splitter, const Node* node, double rounding) except -1 nogil:
@@ -193,15 +202,20 @@ cdef int choose_winner(
     if splitter.selection.best_gain == -INFINITY:
         return 0
     cdef double least = lowest_tied_gain(splitter.criterion, splitter.selection.best_gain)
-    for i in range(n_swept - 1, -1, -1):
+    for i in range(n_swept):
         if splits[i].gain >= least:
-            first = i
             n_tied += 1
-    if n_tied == 1 or not splitter.criterion.has_exact_counts:
-        n_swept = first + 1  # Without exact counts, the first feature wins any tie.
-        if not splits[first].is_contested:
-            winner[0] = splits[first]
-            return 1
+            if n_tied == 1 or precedence(splitter.candidates, splits[i].feature) < precedence(
+                splitter.candidates, splits[first].feature
+            ):
+                first = i
+    if n_tied > 1 and splitter.criterion.has_exact_counts:
+        first = 0
+    elif splits[first].is_contested:
+        n_swept = first + 1  # Without exact counts, precedence alone settles a tie of features.
+    else:
+        winner[0] = splits[first]
+        return 1
     winner.gain, splitter.selection.best, splitter.selection.mode = -INFINITY, winner, BREAK_TIE
     set_lower_bound(splitter.selection, least)
     for i in range(first, n_swept):

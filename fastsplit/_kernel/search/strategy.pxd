@@ -56,7 +56,7 @@ cdef inline bint presorting_pays(Criterion criterion, const Node* node) noexcept
     cdef Py_ssize_t n = node.end - node.start
     return (
         criterion.data.options.max_depth - node.depth >= 3 and not prefilters_later(criterion)
-        and (3 * n <= criterion.data.n_samples or n * criterion.data.n_features < 1 << 19)
+        and (3 * n <= criterion.data.n_samples or n * criterion.data.n_dense < 1 << 19)
     )
 
 

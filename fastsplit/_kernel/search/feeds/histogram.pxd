@@ -62,8 +62,10 @@ cdef inline Histogram histogram_of(
     if pool.data.features[feature].mostly_lowest:
         bits = max(bits - 3, 2)  # Few rows are left for the other bins.
     cdef int shift = bit_length((last - 1) >> bits) if last >> bits else 0
-    # Children inherit histograms only if all features are searched, and then find them by feature.
-    cdef Py_ssize_t index = feature if pool.data.options.searches_all_features else candidate
+    # Children inherit histograms only if all features are searched, and then find them by slot.
+    cdef Py_ssize_t index = candidate
+    if pool.data.options.searches_all_features:
+        index = pool.data.features[feature].slot
     return Histogram(
         shift, bin_of(last, shift) + 1, n_channels(pool.criterion) + counts_rows(pool.data),
         node.histograms + index * cells_per_feature(pool, node.bin_bits),

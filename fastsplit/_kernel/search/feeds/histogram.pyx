@@ -33,9 +33,9 @@ cdef class Histograms:
 
 cdef int acquire_block(Histograms pool, Node* node, bint is_optional) except -1 nogil:
     """Return 0 if an optional block would take the pool past about one byte for each cell of X."""
-    cdef Py_ssize_t i, chosen = -1, n_free = 0, n_features = pool.data.n_features
+    cdef Py_ssize_t i, chosen = -1, n_free = 0, n_features = pool.data.n_dense
     cdef Py_ssize_t size = cells_per_feature(pool, node.bin_bits) * sizeof(Item)
-    size *= n_features if pool.data.options.searches_all_features else pool.candidates.n
+    size *= n_features if pool.data.options.searches_all_features else pool.candidates.n_plain
     cdef Py_ssize_t held = size
     for i in range(<int>MOST_BLOCKS - 1, -1, -1):
         if pool.in_use[i]:
@@ -72,11 +72,10 @@ cdef int pass_to_children(Histograms pool, Node* node, Node* smaller, Node* larg
     if not acquire_block(pool, smaller, True):
         return 0
     fill(pool, smaller)
-    for j in range(pool.candidates.n):
-        if not candidate_at(pool, j).categorical:
-            whole, part = histogram_of(pool, node, j), histogram_of(pool, smaller, j)
-            for i in range(whole.n_bins * whole.n_cells):
-                whole.cells[i] = less(whole.cells[i], part.cells[i])
+    for j in range(pool.candidates.n_plain):
+        whole, part = histogram_of(pool, node, j), histogram_of(pool, smaller, j)
+        for i in range(whole.n_bins * whole.n_cells):
+            whole.cells[i] = less(whole.cells[i], part.cells[i])
     larger.histograms, node.histograms = node.histograms, NULL
     return 0
 
@@ -88,8 +87,8 @@ cdef inline const Feature* candidate_at(Histograms pool, Py_ssize_t j) noexcept 
 cdef int fill(Histograms pool, const Node* node) except -1 nogil:
     cdef Py_ssize_t first = 0, n = node.end - node.start, n_threads = pool.data.threads.n_threads
     cdef Py_ssize_t step = max(GROUP * n_threads, (1 << 25) // n)
-    while first < pool.candidates.n:
-        step = min(step, pool.candidates.n - first)
+    while first < pool.candidates.n_plain:
+        step = min(step, pool.candidates.n_plain - first)
         if n_threads > 1 and n * step >= LEAST_SHARED_WORK:
             fill_in_threads(pool, node[0], first, step)
         else:
@@ -125,10 +124,9 @@ cdef void fill_features(
     cdef bint skips_lowest = False
     memset(node_total, 0, sizeof(node_total))
     for j in range(first, end):
-        if not candidate_at(pool, j).categorical:
-            histogram = histogram_of(pool, node, j)
-            memset(histogram.cells, 0, histogram.n_bins * histogram.n_cells * sizeof(Item))
-            skips_lowest |= candidate_at(pool, j).mostly_lowest
+        histogram = histogram_of(pool, node, j)
+        memset(histogram.cells, 0, histogram.n_bins * histogram.n_cells * sizeof(Item))
+        skips_lowest |= candidate_at(pool, j).mostly_lowest
     while start < node.end:
         rows, n = pool.data.samples + start, min(BLOCK, node.end - start)
         start += n
@@ -141,7 +139,7 @@ cdef void fill_features(
         if skips_lowest:
             add_by_channel(node_total, items, n, pool.criterion.encoding.accumulator == SUMS)
     for j in range(first, end):
-        if candidate_at(pool, j).mostly_lowest and not candidate_at(pool, j).categorical:
+        if candidate_at(pool, j).mostly_lowest:
             fill_lowest(histogram_of(pool, node, j), node_total, n_channels(pool.criterion))
 
 
@@ -210,7 +208,7 @@ cdef vectorised add_block(
     cdef bint by_sign = pool.criterion.encoding.accumulator == SUMS
     for j in range(first, end):
         feature = candidate_at(pool, j)
-        if feature.width == sizeof(width[0]) and not feature.categorical:
+        if feature.width == sizeof(width[0]):
             ranks[size], group[size] = <const rank_t*>feature.ranks, histogram_of(pool, node, j)
             if feature.mostly_lowest:
                 add_above_lowest(group[size], ranks[size], rows, items, n, by_sign)
@@ -253,8 +251,7 @@ cdef void count_block(
     cdef Py_ssize_t i, j, b
     cdef Histogram histogram
     for j in range(first, end):
-        if not candidate_at(pool, j).categorical:
-            histogram = histogram_of(pool, node, j)
-            for i in range(n):
-                b = bin_of(rank_at(candidate_at(pool, j), rows[i]), histogram.shift)
-                histogram.cells[(b + 1) * histogram.n_cells - 1].weight += 1
+        histogram = histogram_of(pool, node, j)
+        for i in range(n):
+            b = bin_of(rank_at(candidate_at(pool, j), rows[i]), histogram.shift)
+            histogram.cells[(b + 1) * histogram.n_cells - 1].weight += 1

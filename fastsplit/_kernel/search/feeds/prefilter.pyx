@@ -42,7 +42,7 @@ cdef class Prefilter:
 
 cdef Py_ssize_t filter_candidates(Prefilter prefilter, Py_ssize_t first) except -1 nogil:
     """Set the windows of some candidates from `first` on, and return the next one."""
-    cdef Py_ssize_t n = min(prefilter.candidates.n - first, <Py_ssize_t>FEATURES_AT_ONCE)
+    cdef Py_ssize_t n = min(prefilter.candidates.n_plain - first, <Py_ssize_t>FEATURES_AT_ONCE)
     if prefilter.windows == NULL:
         allocate_workspace(prefilter, prefilter.candidates.stats.data)
     if prefilter.candidates.stats.n_rows <= MOST_COMPARED_ROWS:
@@ -58,7 +58,7 @@ cdef int allocate_workspace(Prefilter prefilter, Dataset data) except -1 nogil:
     prefilter.both_words = <int64_t*>allocate(data.arena, size, sizeof(int64_t))
     size = 2 * size + 2 * FEATURES_AT_ONCE * min(size, <Py_ssize_t>MOST_ENTRIES)
     prefilter.workspace = <int32_t*>allocate(data.arena, size, sizeof(int32_t))
-    prefilter.windows = <Window*>allocate(data.arena, data.n_features, sizeof(Window))
+    prefilter.windows = <Window*>allocate(data.arena, data.n_dense, sizeof(Window))
     return 0
 
 
@@ -109,9 +109,6 @@ cdef vectorised filter_by_comparing(
         ones[i] = 1
     for j in range(n_features):
         feature = stats.data.features + features[j]
-        bests[j] = -1
-        if feature.categorical:
-            continue
         ranks = tables + 2 * size * j
         total_by_comparing(ranks, words, n, lefts)
         if reading.counted:
@@ -155,9 +152,6 @@ cdef vectorised filter_by_bins(
         both[i] = (<int64_t>(max(ranks[i], 0) & ~WEIGHT_MASK | 1) << 32) + ranks[i]
     for j in range(n_features):
         feature = stats.data.features + features[j]
-        bests[j] = -1
-        if feature.categorical:
-            continue
         gather(feature[0], stats.rows, n, ranks)
         bins[j] = total_by_bins(ranks, both, n, bits, lefts, extras)
         size = padded(bins[j].n)

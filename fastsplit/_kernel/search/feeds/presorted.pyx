@@ -3,7 +3,6 @@
 A list may omit the rows of rank 0. The first of their unwritten keys then holds their number.
 """
 cimport cython
-from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from ...base.keys cimport make_key, position_of, rank_of
@@ -11,7 +10,7 @@ from ...base.threads cimport count_work
 from ...criteria.criterion cimport can_merge_rows
 from ...ranking.feature cimport Feature
 from ..feed cimport reserve_keys
-from .sorted cimport feed_with_lowest, sort_by_rank
+from .sorted cimport feed_with_rest, reserve_workspace, sort_by_rank
 
 
 @cython.final
@@ -41,26 +40,26 @@ cdef int presort(Presorted lists, Node* node) except -1 nogil:
     cdef uint64_t* keys
     lists.stride = n | 8  # A power of two would put all lists in the same cache sets.
     lists.first_sample = node.start
-    lists.feed.n_reserved = lists.candidates.stats.data.n_features * lists.stride
+    lists.feed.n_reserved = lists.candidates.stats.data.n_dense * lists.stride
     cdef uint64_t* spare = reserve_keys(lists.feed, 2 * n)
     node.is_presorted, node.lists_omit_lowest = True, can_merge_rows(lists.feed.criterion)
-    for i in range(lists.candidates.n):
+    for i in range(lists.candidates.n_plain):
         feature = lists.candidates.stats.data.features + lists.candidates.features[i]
-        if not feature.categorical:
-            keys = &lists.feed.keys[list_start(lists, node, lists.candidates.features[i])]
-            note_omitted(keys, sort_by_rank(
-                feature, lists.candidates.stats.rows, n, keys, spare, node.lists_omit_lowest
-            ))
-            count_work(lists.candidates.stats.data.threads, 2 * n)
+        keys = list_of(lists, node, feature.slot)
+        note_omitted(keys, sort_by_rank(
+            feature, lists.candidates.stats.rows, n, keys, spare, node.lists_omit_lowest
+        ))
+        count_work(lists.candidates.stats.data.threads, 2 * n)
     return 0
 
 
-cdef int presorted_feed(Presorted lists, const Node* node, int32_t feature) except -1 nogil:
-    cdef Py_ssize_t start = list_start(lists, node, feature)
-    cdef Py_ssize_t n_omitted = count_omitted(
-        node, lists.candidates.stats.data.features + feature, lists.feed.keys[start]
-    )
-    return feed_with_lowest(lists.feed, lists.candidates.stats, feature, start, n_omitted)
+cdef int presorted_feed(Presorted lists, const Node* node, int32_t j) except -1 nogil:
+    cdef const Feature* feature = lists.candidates.stats.data.features + j
+    reserve_workspace(lists.feed, lists.candidates.stats)
+    cdef const uint64_t* keys = list_of(lists, node, feature.slot)
+    cdef Py_ssize_t n_omitted = count_omitted(node, feature, keys[0])
+    cdef Py_ssize_t n = node.end - node.start - n_omitted
+    return feed_with_rest(lists.feed, lists.candidates.stats, j, keys + n_omitted, n, 0)
 
 
 cdef int partition_lists(
@@ -72,11 +71,9 @@ cdef int partition_lists(
     cdef uint64_t* keys
     cdef const Feature* feature
     cdef uint64_t key, destination
-    for j in range(lists.candidates.n):
+    for j in range(lists.candidates.n_plain):
         feature = lists.candidates.stats.data.features + lists.candidates.features[j]
-        if feature.categorical:
-            continue
-        keys = &lists.feed.keys[list_start(lists, node, lists.candidates.features[j])]
+        keys = list_of(lists, node, feature.slot)
         n_omitted = count_omitted(node, feature, keys[0])
         left, right = n_left, n
         for i in range(n - 1, n_omitted - 1, -1):
@@ -89,4 +86,4 @@ cdef int partition_lists(
         if n_omitted:
             note_omitted(keys, left)
             note_omitted(keys + n_left, right - n_left)
-    return count_work(lists.candidates.stats.data.threads, n * lists.candidates.n)
+    return count_work(lists.candidates.stats.data.threads, n * lists.candidates.n_plain)

@@ -5,28 +5,26 @@ node's total less the other rows'.
 """
 from libc.stdint cimport int64_t, uint8_t, uint16_t
 
-from ...base.keys cimport make_key, position_of
+from ...base.keys cimport make_key, position_of, rank_of
 from ...base.sorting cimport sort_keys
 from ...criteria.criterion cimport Criterion, can_merge_rows, reserve_items
 from ...criteria.encoding cimport SUMS, Item, less
 from ...ranking.coarse cimport sort_coarse_rows
 from ...ranking.feature cimport rank_t
-from ..feed cimport (
-    append_key, append_rows, append_total, feed_rows, finish_feed, reserve_keys, start_feed,
-)
+from ..feed cimport append_key, append_rows, append_total, feed_rows, finish_feed, start_feed
 
 
 cdef int sorted_feed(Feed feed, NodeStats stats, int32_t feature) except -1 nogil:
     cdef const Feature* column = stats.data.features + feature
     cdef Py_ssize_t n_omitted = 0, n = stats.n_rows
-    cdef uint64_t* keys = reserve_keys(feed, 2 * n + stats.n_classes + 2)
+    cdef uint64_t* keys = reserve_workspace(feed, stats)
     if column.coarse:
         sort_coarse_rows(column, stats.rows, n, keys)
     else:
         n_omitted = sort_by_rank(
             column, stats.rows, n, keys, keys + n, can_merge_rows(feed.criterion)
         )
-    return feed_with_lowest(feed, stats, feature, feed.n_reserved, n_omitted)
+    return feed_with_rest(feed, stats, feature, keys + n_omitted, n - n_omitted, 0)
 
 
 cdef Py_ssize_t sort_by_rank(
@@ -62,31 +60,42 @@ cdef inline Py_ssize_t gather(
     return first
 
 
-cdef int feed_with_lowest(
-    Feed feed, NodeStats stats, int32_t feature, Py_ssize_t start, Py_ssize_t n_omitted
+cdef int feed_with_rest(
+    Feed feed, NodeStats stats, int32_t feature, const uint64_t* keys, Py_ssize_t n,
+    uint32_t rank_of_rest,
 ) except -1 nogil:
-    """Feed the node's keys from `start`, of which the first `n_omitted` are unwritten."""
-    cdef Py_ssize_t i, n_kept = stats.n_rows - n_omitted
-    cdef Item total = feed.criterion.total
-    if n_omitted == 0:
-        feed_rows(feed, feature, start, stats.n_rows)
+    """Feed some sorted keys, and the total of the node's other rows, which all have one rank.
+
+    The keys lie in a presorted list, or in the first half of `reserve_workspace`.
+    """
+    cdef Py_ssize_t i, n_below = 0, n_rest = stats.n_rows - n
+    cdef Item total = Item(0, 0)
+    if n_rest == 0:
+        feed_rows(feed, feature, keys - &feed.keys[0], n)
         return 0
-    start_feed(feed, stats.n_rows if start == feed.n_reserved else 0, n_kept + stats.n_classes + 1)
-    reserve_items(feed.criterion, (stats.n_classes + 1) * stats.data.n_outputs)
-    cdef const uint64_t* kept = &feed.keys[start + n_omitted]
-    if feed.criterion.encoding.accumulator == SUMS:
-        for i in range(n_kept):
-            total = less(total, feed.criterion.items[position_of(kept[i])])
-        append_total(feed, 0, total, n_omitted)
+    while n_below < n and rank_of(keys[n_below]) < rank_of_rest:
+        n_below += 1
+    start_feed(feed, stats.n_rows, n + stats.n_classes + 2)
+    reserve_items(feed.criterion, (stats.n_classes + 2) * stats.data.n_outputs)
+    append_rows(feed, keys, n_below)
+    if feed.criterion.encoding.accumulator != SUMS:
+        append_other_classes(feed, feed.criterion, stats, keys, n, rank_of_rest)
     else:
-        append_other_classes(feed, feed.criterion, stats, kept, n_kept)
-    append_rows(feed, kept, n_kept)
+        for i in range(n):
+            total.weight += feed.criterion.items[position_of(keys[i])].weight
+            total.amount += feed.criterion.items[position_of(keys[i])].amount
+        append_total(feed, rank_of_rest, less(feed.criterion.total, total), n_rest)
+        if n > 0 and n_below == 0 and rank_of(keys[0]) == rank_of(keys[n - 1]):
+            append_total(feed, rank_of(keys[0]), total, n)  # A dummy's ones are a total too.
+            n = 0
+    append_rows(feed, keys + n_below, n - n_below)
     finish_feed(feed, feature)
     return 0
 
 
 cdef inline void append_other_classes(
-    Feed feed, Criterion criterion, NodeStats stats, const uint64_t* kept, Py_ssize_t n_kept
+    Feed feed, Criterion criterion, NodeStats stats, const uint64_t* kept, Py_ssize_t n_kept,
+    uint32_t rank,
 ) noexcept nogil:
     """Append the classes of the rows that are not kept. Key p has each output's p-th class."""
     cdef Py_ssize_t i, k, p, n_outputs = stats.data.n_outputs, n_rows = stats.n_rows - n_kept
@@ -104,4 +113,4 @@ cdef inline void append_other_classes(
             i = min(stats.output_starts[k] + p, stats.output_starts[k + 1] - 1)
             criterion.items[(stats.n_rows + p) * n_outputs + k] = Item(criterion.left_counts[i], i)
             criterion.left_counts[i] = 0
-        append_key(feed, make_key(0, stats.n_rows + p), n_rows if p == 0 else 0, True)
+        append_key(feed, make_key(rank, stats.n_rows + p), n_rows if p == 0 else 0, True)

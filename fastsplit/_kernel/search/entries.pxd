@@ -1,0 +1,25 @@
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+
+from ..criteria.stats cimport NodeStats
+from ..ranking.sparse cimport SparseIndex
+
+
+cdef class Entries:
+    cdef NodeStats stats
+    cdef SparseIndex index
+    cdef uint64_t[::1] keys  # Each feature's start where its column does, and ascend by position.
+    cdef uint32_t[::1] counts  # By feature.
+    cdef int32_t[::1] present  # The features whose count is not zero.
+    cdef Py_ssize_t n_present
+    cdef bint has_all_features  # If false, each feature's entries wait for `read_column`.
+    # A row is in the node if its mark is at least `first_mark`. The difference is its position.
+    cdef int64_t[::1] marks
+    cdef int64_t first_mark, next_mark
+
+
+cdef int start_entries(Entries entries, bint needs_all) except -1 nogil
+cdef void read_column(Entries entries, int32_t feature) noexcept nogil
+
+
+cdef inline uint64_t* keys_of(Entries entries, int32_t feature) noexcept nogil:
+    return &entries.keys[entries.index.column_starts[feature]]

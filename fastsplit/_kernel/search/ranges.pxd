@@ -1,0 +1,91 @@
+# The range of a feature's ranks in the current node, and whether a split fits inside it.
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from ..base.keys cimport rank_of
+from ..ranking.feature cimport Feature, rank_t, separable
+from .entries cimport Entries, keys_of
+
+cdef struct Range:
+    uint32_t lowest
+    uint32_t lowest_above_zero  # This is 0 if every rank is.
+    uint32_t highest
+
+
+cdef inline bint differ(const Feature* feature, uint32_t low, uint32_t high) noexcept nogil:
+    if feature.close_ranks == 0 or low < feature.has_missing:
+        return high > low
+    return separable(feature, low, high)
+
+
+cdef inline void widen(Range* ranks, uint32_t rank) noexcept nogil:
+    """Taking one off wraps a rank of 0 around to the top."""
+    ranks.lowest, ranks.highest = min(ranks.lowest, rank), max(ranks.highest, rank)
+    ranks.lowest_above_zero = min(ranks.lowest_above_zero - 1U, rank - 1U) + 1U
+
+
+cdef inline Range range_of(Entries entries, int32_t j) noexcept nogil:
+    cdef const Feature* feature = entries.stats.data.features + j
+    cdef const uint32_t* rows = entries.stats.rows
+    cdef Py_ssize_t i, n = entries.stats.n_rows
+    cdef Range ranks = Range(~(<uint32_t>0), 0, 0)
+    cdef const uint64_t* keys
+    if feature.is_sparse:
+        keys = keys_of(entries, j)
+        for i in range(entries.counts[j]):
+            widen(&ranks, rank_of(keys[i]))
+        if entries.counts[j] < n:
+            widen(&ranks, feature.usual_rank)
+    elif feature.width == 1:
+        widen_by_rows(&ranks, <const uint8_t*>feature.ranks, rows, n)
+    elif feature.width == 2:
+        widen_by_rows(&ranks, <const uint16_t*>feature.ranks, rows, n)
+    else:
+        widen_by_rows(&ranks, <const uint32_t*>feature.ranks, rows, n)
+    return ranks
+
+
+cdef inline void widen_by_rows(
+    Range* ranks, const rank_t* by_row, const uint32_t* rows, Py_ssize_t n
+) noexcept nogil:
+    cdef uint32_t lowest = ranks.lowest, before_lowest = ~(<uint32_t>0), highest = 0, rank
+    cdef Py_ssize_t i
+    for i in range(n):
+        rank = by_row[rows[i]]
+        lowest, highest = min(lowest, rank), max(highest, rank)
+        before_lowest = min(before_lowest, rank - 1U)
+    ranks[0] = Range(lowest, before_lowest + 1U, highest)
+
+
+cdef inline bint sparse_feature_varies(Entries entries, int32_t j) noexcept nogil:
+    cdef const Feature* feature = entries.stats.data.features + j
+    if entries.counts[j] == 0 or entries.counts[j] < entries.stats.n_rows and not feature.close_ranks:
+        return entries.counts[j] != 0
+    cdef Range ranks = range_of(entries, j)
+    return differ(feature, ranks.lowest, ranks.highest)
+
+
+cdef inline bint dense_feature_varies(
+    const Feature* feature, const uint32_t* rows, Py_ssize_t n
+) noexcept nogil:
+    """Unlike `range_of`, this stops at the first rows that differ."""
+    if feature.coarse or feature.n_ranks == 1:
+        return feature.coarse
+    if feature.width == 1:
+        return ranks_vary(feature, <const uint8_t*>feature.ranks, rows, n)
+    if feature.width == 2:
+        return ranks_vary(feature, <const uint16_t*>feature.ranks, rows, n)
+    return ranks_vary(feature, <const uint32_t*>feature.ranks, rows, n)
+
+
+cdef inline bint ranks_vary(
+    const Feature* feature, const rank_t* ranks, const uint32_t* rows, Py_ssize_t n
+) noexcept nogil:
+    cdef uint32_t low = ranks[rows[0]], high = low, rank
+    cdef Py_ssize_t i
+    for i in range(1, n):
+        rank = ranks[rows[i]]
+        if rank - low > high - low:
+            low, high = min(low, rank), max(high, rank)
+            if differ(feature, low, high):
+                return True
+    return False

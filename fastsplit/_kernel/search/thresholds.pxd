@@ -1,0 +1,37 @@
+# The random splitter's one split of each feature, drawn as scikit-learn draws it.
+from libc.stdint cimport uint8_t, uint32_t
+
+from ..base.random cimport MOST_RANDOM, next_random
+from ..ranking.feature cimport Feature, value_of
+from .ranges cimport Range
+
+cdef struct Threshold:
+    double value
+    uint32_t last_left  # The highest rank of the table whose value is at most the threshold.
+    uint8_t has_missing
+    uint8_t missing_left
+
+
+cdef inline Threshold draw_threshold(
+    const Feature* feature, Range ranks, uint32_t* state
+) noexcept nogil:
+    """The threshold is uniform between the node's lowest value and its highest."""
+    cdef bint has_missing = ranks.lowest < feature.has_missing
+    cdef uint32_t half, rank = ranks.lowest_above_zero if has_missing else ranks.lowest
+    cdef uint32_t n_ranks = ranks.highest - rank
+    cdef bint missing_left = has_missing and next_random(state) & 1
+    cdef double lowest = value_of(feature, rank), highest = value_of(feature, ranks.highest)
+    cdef double value = (highest - lowest) * next_random(state) / <double>MOST_RANDOM + lowest
+    if not value < highest:  # That includes an overflow, and infinite values.
+        value = lowest
+    while n_ranks > 1:
+        half = n_ranks // 2
+        rank += half & -<uint32_t>(value_of(feature, rank + half) <= value)
+        n_ranks -= half
+    return Threshold(value, rank, has_missing, missing_left)
+
+
+cdef inline uint32_t goes_right(Threshold threshold, uint32_t rank) noexcept nogil:
+    """If missing values go right, taking one off wraps their rank around to the top."""
+    cdef uint32_t skip = threshold.has_missing & ~threshold.missing_left
+    return rank - skip > threshold.last_left - skip
