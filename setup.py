@@ -41,7 +41,7 @@ extensions = [
         files,
         include_dirs=[(KERNEL / "base").as_posix()],
         depends=[(KERNEL / "base/platform.h").as_posix()],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
+        define_macros=[("Py_LIMITED_API", "0x030E0000")] if STABLE_ABI else [],
         py_limited_api=STABLE_ABI,
         extra_compile_args=compile_flags + own_flags.get(name.rpartition(".")[2], usual_flags),
         extra_link_args=link_flags,
@@ -65,6 +65,6 @@ setup(
     ),
     options={
         "build": {"build_base": f"build/{BUILD}", "parallel": os.cpu_count()},
-        "bdist_wheel": {"py_limited_api": "cp311"} if STABLE_ABI else {},
+        "bdist_wheel": {"py_limited_api": "cp314"} if STABLE_ABI else {},
     },
 )

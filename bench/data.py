@@ -44,7 +44,7 @@ class Workload:
 
     name: str = field(compare=False)
     task: Task = "classes"
-    source: Callable[["Workload"], Arrays] | None = None
+    source: Callable[[Workload], Arrays] | None = None
     n_rows: int | None = None  # For training. None is a real table, less the tenth held out.
     n_features: int = 10
     n_classes: int = 2

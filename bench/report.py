@@ -88,7 +88,7 @@ def _markdown(grid: list[list[str]]) -> str:
     first, *others = (max(3, *map(len, column)) for column in zip(*grid, strict=True))
     rule = ["-" * first, *("-" * (width - 1) + ":" for width in others)]
     lines = (
-        [name.ljust(first), *map(str.rjust, cells, others)]
+        [name.ljust(first), *map(str.rjust, cells, others, strict=False)]
         for name, *cells in [grid[0], rule, *grid[1:]]
     )
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

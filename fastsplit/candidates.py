@@ -63,7 +63,7 @@ class Candidates:
         shown = self._rows_to_show()
         table = [list(arrays)] + [[_cell(name, a[i]) for name, a in arrays.items()] for i in shown]
         widths = [max(map(len, cells)) for cells in zip(*table, strict=True)]
-        header, *rows = ("  ".join(map(str.rjust, cells, widths)) for cells in table)
+        header, *rows = ("  ".join(map(str.rjust, cells, widths, strict=False)) for cells in table)
         lines = [header]
         for previous, i, row in zip([-1, *shown], shown, rows, strict=False):
             if i > previous + 1:

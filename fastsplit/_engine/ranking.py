@@ -17,7 +17,7 @@ def ranked_table(
     coarse: bool = False,
     sparse_dummies: bool = True,
 ) -> Table:
-    """With `sparse_dummies`, a dense table's dummies become sparse features. That pays in a tree."""
+    """With `sparse_dummies`, a dense table's dummies become sparse features, as pays in a tree."""
     if isinstance(source, SparseColumns):
         return Table(source)
     table = Table(source, times, categorical)

@@ -35,14 +35,14 @@ class Team:
         self.stop = threading.Event()
         self.pool = ThreadPoolExecutor(n_threads, "fastsplit")
 
-    def __enter__(self) -> "Team":
+    def __enter__(self) -> Team:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.stop.set()
         self.pool.shutdown(cancel_futures=True)
 
-    def member(self) -> "Team":
+    def member(self) -> Team:
         """For a kernel that runs in one of the threads: it stops with the team, and works alone."""
         member = copy.copy(self)
         member.n_threads = 1
@@ -61,7 +61,7 @@ class Team:
             other.result()
 
 
-def in_team(n_threads: int, work: Callable[[Team | None], Result]) -> Result:
+def in_team[Result](n_threads: int, work: Callable[[Team | None], Result]) -> Result:
     if n_threads == 1:
         return work(None)
     with Team(n_threads) as team:

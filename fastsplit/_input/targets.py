@@ -58,7 +58,7 @@ class Targets(NamedTuple):
             return False
         return self.values is not None or self.labels is None or self.labels.n_distinct(0) <= 2
 
-    def weighted(self, weights: np.ndarray | None) -> "Targets":
+    def weighted(self, weights: np.ndarray | None) -> Targets:
         """The same targets with these weights, which must be neither negative nor NaN."""
         if weights is None:
             return self

@@ -51,7 +51,7 @@ def read_numbers(label: str, array: np.ndarray) -> np.ndarray:
         try:
             with np.errstate(invalid="ignore"):
                 converted = exact.astype(dtype)
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             continue
         if ((converted.astype(object) == exact) | (converted != converted)).all():
             return converted

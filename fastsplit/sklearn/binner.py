@@ -84,7 +84,7 @@ class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimato
         self.min_impurity_decrease = min_impurity_decrease
         self.monotonic_cst = monotonic_cst
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TreeBinner":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> TreeBinner:
         """Find each column's edges.
 
         Parameters

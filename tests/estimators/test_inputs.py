@@ -126,7 +126,7 @@ def test_read_only_arrays(kind):
         array.flags.writeable = False
     options = {} if kind in BOOSTERS else {"monotonic_cst": arrays[3]}
     make(kind, **options).fit(*arrays[:3]).predict(X)
-    assert all(map(np.array_equal, arrays, copies))
+    assert all(map(np.array_equal, arrays, copies, strict=False))
 
 
 def unaligned(array):

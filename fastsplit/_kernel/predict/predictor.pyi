@@ -1,8 +1,6 @@
-from typing import TypeAlias
-
 import numpy as np
 
-_Rows: TypeAlias = np.ndarray | tuple[np.ndarray, np.ndarray, np.ndarray, int]
+type _Rows = np.ndarray | tuple[np.ndarray, np.ndarray, np.ndarray, int]
 
 class Predictor:
     @property

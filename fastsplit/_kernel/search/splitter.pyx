@@ -64,9 +64,10 @@ cdef int find_split(Splitter splitter, Node* node, Split* split) except -1 nogil
     if node.lists_omit_lowest and not can_merge_rows(splitter.criterion):
         node.is_presorted = False  # Its descendants will not overwrite the lists of its relatives.
     splitter.feed_kind = SORTED
-    if not (tiny or splitter.data.options.random_splitter or splitter.candidates.n_plain == 0):
-        splitter.feed_kind = choose_feed(splitter.criterion, node, splitter.may_presort)
-    splitter.nodes_by_feed[<int>splitter.feed_kind] += 1
+    if splitter.candidates.n_plain and not splitter.data.options.random_splitter:
+        if not tiny:
+            splitter.feed_kind = choose_feed(splitter.criterion, node, splitter.may_presort)
+        splitter.nodes_by_feed[<int>splitter.feed_kind] += 1
     start_selection(splitter.selection, FIND_BEST)
     if splitter.feed_kind == HISTOGRAM:
         return search_histograms(splitter, node, split)

@@ -14,7 +14,7 @@ Hook = tuple[Any, str, Function]
 logger = logging.getLogger("fastsplit")
 
 _lock = threading.Lock()
-_active: list["Patch"] = []
+_active: list[Patch] = []
 _originals: list[tuple[Any, str, Function]] = []
 
 
@@ -35,7 +35,7 @@ class Patch:
         self.accelerated = 0
         self.fallbacks: Counter[str] = Counter()
 
-    def __enter__(self) -> "Patch":
+    def __enter__(self) -> Patch:
         return self
 
     def __exit__(self, *exception: object) -> None:
