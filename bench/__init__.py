@@ -1,6 +1,7 @@
-"""Benchmarks of fastsplit beside its peers. `python -m bench --help` lists the suites.
+"""Benchmarks of fastsplit beside scikit-learn and other peers. See docs/benchmarks.md.
 
-workloads (data) -> cases (what to fit) -> suites (tables) -> adapters (who) -> runner -> report
+`python -m bench` measures:          workloads -> suites -> measure -> the data file
+`python -m bench.publish` reports:   the data file -> figures -> the results page and the README
 """
 
 import os

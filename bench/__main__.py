@@ -1,53 +1,71 @@
-"""Run benchmark suites and print Markdown tables."""
+"""Run benchmark suites, and replace their lines in the data file."""
 
 import argparse
-import json
-import shlex
+import re
 import sys
 from pathlib import Path
+from time import perf_counter
 
-from bench import machine, report
-from bench.runner import Options, run_table
+from bench import records
+from bench.jobs import Job, Scale
+from bench.measure import in_own_process
+from bench.records import Record
 from bench.suites import SUITES
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    names = [*SUITES, "all"]
-    parser.add_argument("suites", nargs="+", choices=names, metavar="SUITE", help=", ".join(names))
     parser.add_argument(
-        "--only", default="", metavar="REGEX", help="run the rows whose 'title: row' matches"
+        "suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)"
+    )
+    parser.add_argument(
+        "--only",
+        default="",
+        metavar="REGEX",
+        help="run the jobs whose 'model: table form: contender' matches",
     )
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to check that it runs")
-    parser.add_argument("--fastsplit-only", action="store_true", help="skip every peer")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
-    return parser.parse_args()
+    parser.add_argument("--data", type=Path, default=records.DATA_FILE, help="the data file")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"no suite is called {', '.join(sorted(unknown))}")
+    if arguments.quick and arguments.data.resolve() == records.DATA_FILE.resolve():
+        parser.error("--quick needs --data, so that it does not replace real results")
+    return arguments
+
+
+def run(job: Job, heading: Record, path: Path) -> bool:
+    """Record the job's readings, and return whether it ran without an error."""
+    readings, error = in_own_process(job.run, job.limit)
+    lines = [
+        heading._replace(reading=name, value=f"{value:.5g}") for name, value in readings.items()
+    ]
+    records.append(path, lines or [heading._replace(reading="error", note=error)])
+    shown = error or "; ".join(f"{name} {value:.3g}" for name, value in readings.items())
+    print(f"{heading.label}: {shown}", flush=True)
+    return not error
 
 
 def main() -> int:
-    """Return 1 if a contender raised or found a different cut, and 2 if nothing ran."""
     arguments = parse_arguments()
-    options = Options(arguments.only, arguments.quick, arguments.fastsplit_only)
-    setting = {"command": f"python -m bench {shlex.join(sys.argv[1:])}", **machine.describe()}
-    print(
-        "# Benchmark results\n", report.format_setting(setting), "## Tables\n", sep="\n", flush=True
-    )
+    suites = arguments.suites or list(SUITES)
 
-    results = []
-    for suite in SUITES if "all" in arguments.suites else arguments.suites:
-        for table in SUITES[suite]():
-            result = run_table(table, options)
-            if not result["rows"]:
-                continue
-            results.append(result)
-            print(report.format_table(result), flush=True)
-            if arguments.json:  # After every table, so that an interrupted run keeps its figures.
-                text = json.dumps({"setting": setting, "tables": results}, indent=1)
-                arguments.json.write_text(text, encoding="utf-8")
-    if not results:
-        print("No row ran: check --only, and that fastsplit is installed.", file=sys.stderr)
-        return 2
-    return int(any(row["errors"] for result in results for row in result["rows"]))
+    def is_chosen(record: Record) -> bool:
+        return record.suite in suites and bool(re.search(arguments.only, record.label))
+
+    records.start(arguments.data, is_chosen)
+    n_errors = 0
+    for suite in suites:
+        start = perf_counter()
+        for job in SUITES[suite](Scale(arguments.quick)):
+            workload = job.workload
+            shape = "{}x{}".format(*workload.X.shape)
+            heading = Record(suite, job.model, workload.name, workload.form, shape, job.contender)
+            if is_chosen(heading):
+                n_errors += not run(job, heading, arguments.data)
+        print(f"== {suite} took {perf_counter() - start:.0f} s", flush=True)
+    print(f"{n_errors} jobs failed.")
+    return int(n_errors > 0)
 
 
 if __name__ == "__main__":

@@ -1,64 +1,50 @@
-"""Draw the README's chart from a run of the trees, forests and boosting suites."""
+"""The README's chart: a bar for each form's geometric mean, and a dot for each table."""
 
-import argparse
-import json
+import math
 from pathlib import Path
 
+from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from bench.report import format_ratio
-from bench.suites.fitting import BOOSTING_TITLE, ESTIMATOR_SPEED_UP, FORESTS_TITLE, TREES_TITLE
-from bench.tables import Result
+from bench import figures
+from bench.page import show
+from bench.records import Record
+from bench.workloads import FORMS
 
-PANELS = {
-    TREES_TITLE: "Full-depth tree",
-    FORESTS_TITLE: "Random forest",
-    BOOSTING_TITLE: "Gradient boosting",
-}
+PANELS = [figures.FOREST, figures.EXTRA_TREES[0], figures.BOOSTING[0], figures.PREDICTION[1]]
+TITLES = ["Random forest", "Extra trees", "Gradient boosting", "Forest prediction (patch)"]
 
 
-def speed_ups(table: Result) -> dict[str, float]:
-    """The first row of each workload, which for trees is the one at full depth."""
-    found: dict[str, float] = {}
-    for row in table["rows"]:
-        if ESTIMATOR_SPEED_UP.name in row["ratios"]:
-            label = "{} ({:,} \N{MULTIPLICATION SIGN} {})".format(row["workload"], *row["shape"])
-            found.setdefault(label, row["ratios"][ESTIMATOR_SPEED_UP.name])
-    return found
-
-
-def draw(panels: dict[str, dict[str, float]], hardware: str) -> Figure:
-    figure = Figure(figsize=(10, 3.4), layout="constrained")
-    grid = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
-    for axes, (title, ratios) in zip(grid, panels.items(), strict=True):
-        bars = axes.barh(list(ratios), list(ratios.values()), height=0.65, color="#2b6cb0")
-        axes.bar_label(bars, [format_ratio(ratio) for ratio in ratios.values()], padding=3)
+def draw(records: list[Record], path: Path) -> None:
+    chart = Figure(figsize=(10, 2.9), layout="constrained")
+    grid = chart.subplots(1, len(PANELS), sharex=True, sharey=True)
+    for axes, figure, title in zip(grid, PANELS, TITLES, strict=True):
+        cells = figure.cells(records)
+        for place, form in enumerate(FORMS):
+            mean = figure.summary(cells, form)
+            if mean is None or math.isnan(mean.value):
+                continue
+            axes.barh(place, mean.value - 1, left=1, height=0.6, color="#9ec5ea")
+            ratios = [cell.value for row, cell in cells.items() if row.form == form]
+            axes.plot(ratios, [place] * len(ratios), "o", color="#1a4a7a", ms=3.5)
+            axes.annotate(
+                show(figure, mean),
+                (max(1, *ratios), place),
+                (6, 0),
+                textcoords="offset points",
+                va="center",
+                weight="bold",
+            )
+        axes.axvline(1, color="#555555", lw=0.8)
         axes.set_title(title, loc="left", fontsize=11)
-        axes.set_xticks([])
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:g}×")
+        axes.xaxis.set_minor_locator(ticker.NullLocator())
         axes.margins(x=0.25)
-        axes.tick_params(length=0)
-        axes.spines[["top", "right", "bottom"]].set_visible(False)
-    grid[0].invert_yaxis()
-    figure.suptitle("Fitting speed as a multiple of scikit-learn's", fontweight="bold")
-    figure.supxlabel(f"One thread each. {hardware}.", fontsize=9, color="#555555")
-    return figure
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.chart", description=__doc__)
-    parser.add_argument("results", type=Path, help="the file that --json wrote")
-    parser.add_argument("image", type=Path, help="a .png or .svg file to write")
-    arguments = parser.parse_args()
-    run = json.loads(arguments.results.read_text(encoding="utf-8"))
-    panels = {
-        PANELS[table["title"]]: ratios
-        for table in run["tables"]
-        if table["title"] in PANELS and (ratios := speed_ups(table))
-    }
-    if not panels:
-        parser.error("the results compare no trees, forests or boosting with scikit-learn")
-    draw(panels, run["setting"]["hardware"]).savefig(arguments.image, dpi=150)
-
-
-if __name__ == "__main__":
-    main()
+        axes.tick_params(axis="y", length=0)
+        axes.spines[["top", "right", "left"]].set_visible(False)
+    grid[0].set_yticks(range(len(FORMS)), FORMS)
+    grid[0].set_ylim(len(FORMS) - 0.5, -0.5)
+    chart.suptitle("Speed as a multiple of scikit-learn's, on one thread", weight="bold")
+    chart.supxlabel("Each dot is a real table. Bars and labels are geometric means.", fontsize=9)
+    chart.savefig(path, dpi=150)

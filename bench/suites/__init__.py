@@ -1,21 +1,21 @@
-"""The suites by name. Each is a function that lists its tables."""
+"""The suites by name. Each takes a `Scale` and yields `Job`s."""
 
-from collections.abc import Callable, Iterable
+from bench.suites import cases, project, resources, tables
 
-from bench.suites import fitting, patch, predict, resources, split, strategies, wide
-from bench.tables import Table
-
-SUITES: dict[str, Callable[[], Iterable[Table]]] = {
-    "split": split.tables,
-    "trees": fitting.trees,
-    "forests": fitting.forests,
-    "boosting": fitting.boosting,
-    "peers": fitting.peers,
-    "patch": patch.tables,
-    "predict": predict.tables,
+SUITES = {
+    "forests": tables.forests,
+    "peers": tables.peer_forests,
+    "trees": tables.trees,
+    "extra_trees": tables.extra_trees,
+    "isolation": tables.isolation_forests,
+    "boosting": tables.boosting,
+    "lightgbm": tables.leafwise_boosting,
+    "held_out": tables.held_out,
+    "project": project.jobs,
+    "cases": cases.fits,
+    "pruning": cases.pruning,
+    "splits": cases.splits,
     "threads": resources.threads,
+    "gil": resources.gil,
     "memory": resources.memory,
-    "scaling": resources.scaling,
-    "wide": wide.tables,
-    "strategies": strategies.tables,
 }

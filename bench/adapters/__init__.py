@@ -1,1 +1,0 @@
-"""One module a library. Each imports its library on use, so that any peer may be absent."""
