@@ -18,13 +18,17 @@ SKLEARN, ESTIMATOR, PATCH = "scikit-learn", "estimator", "patch"
 
 N_PREDICTED = 5000
 
+# The estimators are imported on first use, which would be on the clock in every job.
+for _name in fastsplit.sklearn.__all__:
+    getattr(fastsplit.sklearn, _name)
+
 
 @dataclass(frozen=True)
 class Model:
     family: str  # The name of the class, without "Classifier" or "Regressor".
     params: dict[str, Any] = field(default_factory=dict)
 
-    def but(self, **params: Any) -> "Model":
+    def but(self, **params: Any) -> Model:
         return Model(self.family, self.params | params)
 
     def build(self, library: Any, workload: Workload) -> Any:

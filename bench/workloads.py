@@ -32,7 +32,7 @@ class Workload:
     y: np.ndarray
     classifies: bool
 
-    def take(self, rows: np.ndarray) -> "Workload":
+    def take(self, rows: np.ndarray) -> Workload:
         return replace(self, X=self.X[rows], y=self.y[rows])
 
 
@@ -99,7 +99,7 @@ def _encodings(features: pd.DataFrame) -> Iterator[tuple[str, Any]]:
     numbers = features.select_dtypes("number")
     labels = features.drop(columns=numbers.columns).astype("str")
     if labels.columns.empty:
-        yield "ordinal", np.ascontiguousarray(numbers, float)
+        yield "ordinal", numbers.to_numpy(float)
         return
     yield "ordinal", np.hstack([OrdinalEncoder().fit_transform(labels), numbers.to_numpy(float)])
     if labels.nunique().sum() < FEWEST_CATEGORIES_TO_ENCODE:

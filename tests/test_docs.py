@@ -1,5 +1,6 @@
-"""The examples in the README and the docs run, and print what they say they do."""
+"""The examples in the README, the docs and the docstrings run, and print what they show."""
 
+import doctest
 import re
 import shlex
 import subprocess
@@ -7,33 +8,57 @@ import sys
 from pathlib import Path
 
 import matplotlib
+import matplotlib.pyplot as plt
 import pytest
 
+import fastsplit
+import fastsplit.sklearn
+
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
+    for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+}
+PUBLIC = {
+    name: getattr(module, name)
+    for module in (fastsplit, fastsplit.sklearn)
+    for name in module.__all__
+    if callable(getattr(module, name))
+}
 
 # A Python block, and the text block that follows it directly, if any.
 EXAMPLE = re.compile(r"```python\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
-)
-def test_examples_print_what_the_page_shows(page, capsys, tmp_path, monkeypatch):
-    matplotlib.use("agg")
+@pytest.fixture(autouse=True)
+def scratch_folder_and_no_windows(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for code, shown in EXAMPLE.findall(page.read_text()):
-        exec(compile(code, page.name, "exec"), names)
+    matplotlib.use("agg")
+    yield
+    plt.close("all")
+    fastsplit.sklearn.unpatch()
+
+
+@pytest.mark.parametrize("page", [page for page, text in PAGES.items() if EXAMPLE.search(text)])
+def test_examples_print_what_the_page_shows(page, capsys):
+    names = {"__name__": "__main__"}
+    for code, shown in EXAMPLE.findall(PAGES[page]):
+        exec(compile(code, page, "exec"), names)
         printed = capsys.readouterr().out
         assert not shown or printed == shown
 
 
-def test_the_first_command_finds_the_split_that_the_readme_shows(tmp_path):
-    readme = (ROOT / "README.md").read_text()
+def test_the_first_command_finds_the_split_that_the_readme_shows():
+    readme = PAGES["README.md"]
     (code,) = shlex.split(re.search(r'python -c (".*?")\n', readme, re.DOTALL)[1])
-    done = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
-    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.startswith("Split(")
     assert done.stdout in readme
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_docstring_examples_print_what_they_show(name):
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for examples in doctest.DocTestFinder().find(PUBLIC[name], name, globs={}):
+        runner.run(examples)
+    assert runner.failures == 0

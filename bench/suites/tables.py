@@ -95,7 +95,7 @@ def isolation_forests(scale: Scale) -> Iterator[Job]:
 
 def boosting(scale: Scale) -> Iterator[Job]:
     """Default boosting on all sparse workloads, and on three dense ones that have no NaN."""
-    dense = [("Chicago", "ordinal"), ("hotel_rates", "ordinal"), ("MplsStops", "dummies")]
+    dense = [("Chicago", "ordinal"), ("hotel_rates", "dummies"), ("MplsStops", "dummies")]
     workloads = [*(scale.workload(*each) for each in dense), *scale.workloads(["sparse", "tf-idf"])]
     model = Model("GradientBoosting", {"n_estimators": scale.count(100, 2)})
     return _ensembles(scale, "boosting", model, workloads, 2, "predict")
