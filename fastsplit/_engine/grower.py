@@ -40,7 +40,7 @@ class TreeGrower:
         if (
             options.tie_rule == TIE_RULES["random"]
             and targets.values is not None
-            and options.max_features >= table.n_features
+            and options.max_features >= table.n_features > 1
             and table.n_rows * table.n_features > _MOST_SHUFFLED_CELLS
         ):
             options = options._replace(tie_rule=HASHED_TIES)

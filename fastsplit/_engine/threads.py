@@ -5,11 +5,9 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from .._input.options import check_integer
-
-Result = TypeVar("Result")
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -21,9 +19,7 @@ def count_threads(n_jobs: int | None) -> int:
         raise ValueError("n_jobs must not be 0: use None or 1 for one thread, -1 for all")
     if n_jobs == 1:
         return 1  # counting CPUs takes as long as a small search
-    n_cpus = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    n_cpus = os.process_cpu_count() or 1
     return min(n_jobs, 4 * n_cpus) if n_jobs > 0 else max(n_cpus + 1 + n_jobs, 1)
 
 
@@ -48,7 +44,7 @@ class Team:
         member.n_threads = 1
         return member
 
-    def map(self, task: Callable[[Any], Result], arguments: Iterable[Any]) -> list[Result]:
+    def map[Result](self, task: Callable[[Any], Result], arguments: Iterable[Any]) -> list[Result]:
         return list(self.pool.map(task, arguments))
 
     def share(self, task: Callable[[int, int], object], size: int) -> None:

@@ -14,12 +14,26 @@ if TYPE_CHECKING:
     from .binner import TreeBinner
     from .boosting import GradientBoostingClassifier, GradientBoostingRegressor
     from .convert import Float32Warning, to_sklearn
-    from .forests import RandomForestClassifier, RandomForestRegressor
-    from .trees import DecisionTreeClassifier, DecisionTreeRegressor
+    from .forests import (
+        ExtraTreesClassifier,
+        ExtraTreesRegressor,
+        RandomForestClassifier,
+        RandomForestRegressor,
+    )
+    from .trees import (
+        DecisionTreeClassifier,
+        DecisionTreeRegressor,
+        ExtraTreeClassifier,
+        ExtraTreeRegressor,
+    )
 
 __all__ = [
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
+    "ExtraTreeClassifier",
+    "ExtraTreeRegressor",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
     "FallbackError",
     "Float32Warning",
     "GradientBoostingClassifier",
@@ -38,6 +52,10 @@ __all__ = [
 _MODULES = {
     "DecisionTreeClassifier": "trees",
     "DecisionTreeRegressor": "trees",
+    "ExtraTreeClassifier": "trees",
+    "ExtraTreeRegressor": "trees",
+    "ExtraTreesClassifier": "forests",
+    "ExtraTreesRegressor": "forests",
     "Float32Warning": "convert",
     "GradientBoostingClassifier": "boosting",
     "GradientBoostingRegressor": "boosting",

@@ -14,35 +14,34 @@ from .._engine.ranking import ranked_table
 from .._engine.threads import Team
 from .._input.arrays import MAX_ROWS
 from .._input.options import NO_LIMIT, TIE_RULES, Options, draw_seed
+from .._input.sparse import sparse_columns
 from .._input.targets import CRITERIA, GINI, POISSON, Targets, class_targets, regression_targets
 from .._kernel.grow.thresholds import fill_midpoints, place_for_float32
 from .._kernel.ranking.table import Table
-from ._compat import categories_of, criterion_of, limits_total_decrease, shape_of
+from ._compat import (
+    FUSED_MULTIPLY_ADD,
+    GROUPS_CLOSE_VALUES,
+    categories_of,
+    criterion_of,
+    limits_total_decrease,
+    shape_of,
+)
 from ._export import export_tree
 from ._pruning import prune
 
-# Sparse input is made dense. That is faster down to this density, and safe up to this size.
-LEAST_DENSITY = 0.03
-MOST_DENSE_CELLS = 2**28
-_FEW_CELLS = 2**14
+_COST_OF_A_TABLE = 3000  # This is its fixed cost, in values that could be ranked in that time.
 
 
 def unsupported(model: Any, X: Any, y: Any = None, weights: np.ndarray | None = None) -> str | None:
     """Why the kernel cannot build this tree, if it cannot. Pass y and weights unless checked."""
-    if not isinstance(model.splitter, str):
-        return "a Splitter object"
-    if model.splitter != "best":
-        return f"splitter={model.splitter!r}"
+    if model.splitter == "random" and categories_of(model) is not None:
+        return "random subsets of categories"
     if not isinstance(model.criterion, str):
         return "a Criterion object"
     if criterion_of(model) not in CRITERIA:
         return f"criterion={model.criterion!r} with several outputs"
     if not 0 < X.shape[0] <= MAX_ROWS or X.shape[1] == 0:
         return "no data, or too many rows"
-    n_cells = X.shape[0] * X.shape[1]
-    is_thin = issparse(X) and n_cells > _FEW_CELLS and X.nnz < LEAST_DENSITY * n_cells
-    if is_thin or issparse(X) and n_cells > MOST_DENSE_CELLS:
-        return "very wide sparse data"
     if y is not None and not isinstance(model, ClassifierMixin):
         least = 0 if CRITERIA[criterion_of(model)] == POISSON else -np.finfo(float).max
         if not (y.min() >= least and y.max() < math.inf):
@@ -58,11 +57,27 @@ def unsupported_weights(weights: np.ndarray | None) -> str | None:
     return None if 0 < weights.max() < math.inf else "all-zero or infinite weights"
 
 
-def rank_features(model: Any, X: Any, team: Team | None = None) -> Table:
+def rank_features(model: Any, X: Any, exact: bool, team: Team | None = None) -> Table:
+    """Unless `exact`, values that scikit-learn cannot tell apart are one value."""
+    X = X if exact else X.astype(np.float32, copy=False)
     counts = categories_of(model)
     categorical = [] if counts is None else np.flatnonzero(counts >= 0).tolist()
-    dense = X.toarray() if issparse(X) else np.require(X, X.dtype.name, ["A", "E"])
-    return ranked_table(dense, team, categorical=categorical)
+    source = sparse_columns(X) if issparse(X) else np.require(X, X.dtype.name, ["A", "E"])
+    table = ranked_table(source, team, categorical=categorical)
+    if GROUPS_CLOSE_VALUES and not exact:
+        table.group_like_sklearn()
+    return table
+
+
+def sees_few_rows(model: Any, X: Any, n_seen: int, n_trees: int) -> bool:
+    """Whether it is quicker to rank the rows of each tree than to rank all rows once."""
+    n_rows, n_features = X.shape
+    per_row = X.nnz / n_rows if issparse(X) else n_features
+    # In the time that it takes to rank one value. Gathering it takes as long again, and a tree on
+    # the whole table passes over four rows that it does not see.
+    each = n_trees * (2 * n_seen * per_row + n_features + _COST_OF_A_TABLE)
+    # A tree must also place the categories that none of its rows holds.
+    return each < n_rows * (per_row + n_trees / 4) and categories_of(model) is None
 
 
 def make_targets(model: Any, y: np.ndarray) -> Targets:
@@ -94,6 +109,8 @@ def _make_options(model: Any, n_rows: int, tie_break: str) -> Options:
         max_leaf_nodes=model.max_leaf_nodes or 0,
         monotonic=monotonic,
         places_absent_categories=True,
+        random_splitter=model.splitter == "random",
+        fused_multiply_add=FUSED_MULTIPLY_ADD,
     )
 
 
@@ -108,11 +125,15 @@ class TreeBuilder:
     def __init__(
         self, model: Any, table: Table, targets: Targets, *, exact: bool, single_tree: bool = False
     ) -> None:
+        self._set_up(model, table.n_rows, targets, exact)
+        self._single_tree = single_tree
+        self._grower = TreeGrower(table, targets, self._options)
+
+    def _set_up(self, model: Any, n_rows: int, targets: Targets, exact: bool) -> None:
         self.targets = targets
         self.finds_leaves = not model.ccp_alpha  # pruning renumbers them
-        self._exact, self._single_tree, self._shape = exact, single_tree, shape_of(model)
-        options = _make_options(model, table.n_rows, model.tie_break if exact else "random")
-        self._grower = TreeGrower(table, targets, options)
+        self._exact, self._single_tree, self._shape = exact, False, shape_of(model)
+        self._options = _make_options(model, n_rows, model.tie_break if exact else "random")
 
     def build(
         self,
@@ -127,10 +148,11 @@ class TreeBuilder:
         `targets` are the builder's own, perhaps with other weights or values. If `finds_leaves`,
         `leaves` (int32) may be given to receive the leaf of each row that has weight.
         """
-        seed = draw_seed(estimator.random_state)
-        grown = self._grower_for(estimator, targets).grow(targets, seed, team, leaves)
-        if self._single_tree:
-            del self._grower
+        grower, targets = self._prepare(estimator, targets)
+        if limits_total_decrease(estimator):
+            grower = _limit_total_decrease(grower, targets)
+        grown = grower.grow(targets, draw_seed(estimator.random_state), team, leaves)
+        del grower
         if self._exact:
             estimator._float64_cuts = place_for_float32(grown.nodes, grown.upper)
         else:
@@ -139,14 +161,46 @@ class TreeBuilder:
         if prunes:
             prune(estimator)
 
-    def _grower_for(self, estimator: Any, targets: Targets) -> TreeGrower:
-        if not limits_total_decrease(estimator):
-            return self._grower
-        grower = copy.copy(self._grower)
-        total = grower.table.n_rows if targets.weights is None else targets.weights.sum()
-        least = np.ldexp(estimator.min_impurity_decrease / total, -targets.weight_exponent)
-        grower.options = grower.options._replace(min_impurity_decrease=float(least))
-        return grower
+    def _prepare(self, estimator: Any, targets: Targets) -> tuple[TreeGrower, Targets]:
+        return vars(self).pop("_grower") if self._single_tree else self._grower, targets
+
+
+class SampleBuilder(TreeBuilder):
+    """For trees that each give weight to few rows of X. It ranks only those, for each tree."""
+
+    def __init__(self, model: Any, X: Any, targets: Targets, *, exact: bool) -> None:
+        self._set_up(model, X.shape[0], targets, exact)
+        self.finds_leaves = False
+        self._X = X.tocsr() if issparse(X) else X
+        self._row_of_each_class = [
+            targets.labels.rows_by_rank(k)
+            for k in range(len(targets.columns or ()))
+            if targets.labels
+        ]
+
+    def _prepare(self, estimator: Any, targets: Targets) -> tuple[TreeGrower, Targets]:
+        weights = np.ones(self._X.shape[0]) if targets.weights is None else targets.weights
+        is_kept = weights != 0
+        for rows in self._row_of_each_class:  # A class keeps its number, even if it has no weight.
+            is_kept[rows] = True
+        rows = is_kept.nonzero()[0]
+        if targets.values is None:
+            part = class_targets(targets.criterion, [each[rows] for each in targets.columns or ()])
+        else:
+            part = regression_targets(targets.criterion, targets.values[rows])
+        part = targets._replace(
+            labels=part.labels, values=part.values, columns=part.columns, weights=weights[rows]
+        )
+        table = rank_features(estimator, self._X[rows], self._exact)
+        return TreeGrower(table, part, self._options), part
+
+
+def _limit_total_decrease(grower: TreeGrower, targets: Targets) -> TreeGrower:
+    total = grower.table.n_rows if targets.weights is None else targets.weights.sum()
+    least = np.ldexp(grower.options.min_impurity_decrease / total, -targets.weight_exponent)
+    grower = copy.copy(grower)
+    grower.options = grower.options._replace(min_impurity_decrease=float(least))
+    return grower
 
 
 def copy_tree(model: Any, **attributes: Any) -> Any:

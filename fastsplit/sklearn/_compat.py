@@ -44,6 +44,19 @@ GROUPS_CLOSE_VALUES = _VERSION >= (1, 8)
 # What boosting passes on to its trees besides the limits on their size.
 BOOSTED_TREE_PARAMETERS = () if _VERSION >= (1, 9) else ("criterion",)
 
+
+def _fuses_multiply_add() -> bool:
+    """Whether scikit-learn's compiler rounds a * b + c once, as in its macOS arm64 wheels.
+
+    The splits at 2.5 and 4.5 tie exactly, and only that rounding prefers the second.
+    """
+    stump = tree_module.DecisionTreeClassifier(max_depth=1, random_state=0)
+    stump.fit(np.arange(8.0).reshape(-1, 1), [0, 0, 1, 0, 0, 2, 0, 0])
+    return bool(stump.tree_.threshold[0] == 4.5)
+
+
+FUSED_MULTIPLY_ADD = _fuses_multiply_add()
+
 # Where the kernel writes these fields of a node. -1 stands for one that this version lacks.
 NODE_OFFSETS = tuple(
     NODE_DTYPE.fields[name][1] if name in NODE_DTYPE.names else -1

@@ -1,5 +1,6 @@
 """Exact gradient boosting."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from numbers import Integral
@@ -43,6 +44,9 @@ class _ExactBoosting(ExactEstimator):
             self._clear_state()
         warn_of_deprecated_parameters(self)
         X, y = check_fit_input(self, X, y)
+        # `to_sklearn` must know, since scikit-learn's boosting has no rule for missing values.
+        saw_before = self._is_fitted() and getattr(self, "_saw_missing", False)
+        self._saw_missing = saw_before or math.isnan((X.data if issparse(X) else X).min(initial=0))
         weights: Any = read_weights(1.0 if sample_weight is None else sample_weight, X)
         y = self._check_targets(column_or_1d(y, warn=True) if y.ndim > 1 else y, weights)
         self._set_max_features()
@@ -181,10 +185,16 @@ class _ExactBoosting(ExactEstimator):
 
 
 class GradientBoostingClassifier(_ExactBoosting, stock.GradientBoostingClassifier):
-    """scikit-learn's `GradientBoostingClassifier`, without the cast to float32, and faster.
+    """Gradient-boosted trees for classes. X may hold missing values.
 
-    It takes missing values. `n_jobs` is the number of threads, on which the model does not
-    depend, and `verbose` shows a progress bar.
+    It is scikit-learn's `GradientBoostingClassifier`, but faster, and X is not cast to float32.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import GradientBoostingClassifier
+    >>> X, y = [[1e-9], [2e-9], [8e-9], [9e-9]], ["low", "low", "high", "high"]
+    >>> GradientBoostingClassifier().fit(X, y).predict(X).tolist()
+    ['low', 'low', 'high', 'high']
     """
 
     _parameter_constraints = (
@@ -199,10 +209,16 @@ class GradientBoostingClassifier(_ExactBoosting, stock.GradientBoostingClassifie
 
 
 class GradientBoostingRegressor(_ExactBoosting, stock.GradientBoostingRegressor):
-    """scikit-learn's `GradientBoostingRegressor`, without the cast to float32, and faster.
+    """Gradient-boosted trees for regression. X may hold missing values.
 
-    It takes missing values. `n_jobs` is the number of threads, on which the model does not
-    depend, and `verbose` shows a progress bar.
+    It is scikit-learn's `GradientBoostingRegressor`, but faster, and X is not cast to float32.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import GradientBoostingRegressor
+    >>> X, y = [[1e-9], [2e-9], [8e-9], [float("nan")]], [1.0, 1.0, 5.0, 7.0]
+    >>> GradientBoostingRegressor().fit(X, y).predict(X).round(2)
+    array([1., 1., 5., 7.])
     """
 
     _parameter_constraints = (

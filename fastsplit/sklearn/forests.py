@@ -1,4 +1,4 @@
-"""Exact random forests."""
+"""Exact random forests and extra trees."""
 
 import functools
 import warnings
@@ -44,7 +44,7 @@ class _ExactForest(ExactEstimator):
         seeds = seeds[len(kept) :].tolist()
         self.estimators_ = kept
         if seeds:
-            job = ForestJob(member, X, y, names_of(self), weights, bootstrap)
+            job = ForestJob(member, X, y, names_of(self), weights, bootstrap, len(seeds))
             with progress_bar(self, len(seeds), "tree") as bar:
                 self.estimators_ += grow_forest(job, seeds, self.n_jobs, bar.update)
         else:
@@ -109,6 +109,39 @@ class _ExactForest(ExactEstimator):
         return totals.reshape(len(totals), self.n_outputs_, -1)
 
 
+class _ForestClassifier(_ExactForest):
+    def predict(self: Any, X: Any) -> np.ndarray:
+        """The class with the largest mean fraction."""
+        is_overridden = getattr(self.predict_proba, "__func__", None) is not _predict_proba
+        if is_overridden or getattr(self, "n_outputs_", None) != 1:
+            return super().predict(X)  # type: ignore[misc]
+        X = self._validate_X_predict(X)
+        return self.classes_.take(vote(predictor_of(self.estimators_), X, self.n_jobs))
+
+    def predict_proba(self: Any, X: Any) -> Any:
+        """The trees' mean class fractions; a list of them for several outputs."""
+        values = self._mean_values(X)
+        if self.n_outputs_ == 1:
+            return values[:, 0]
+        return [values[:, k, :n_classes] for k, n_classes in enumerate(self.n_classes_)]
+
+
+_predict_proba = _ForestClassifier.predict_proba
+
+
+class _ForestRegressor(_ExactForest):
+    def predict(self: Any, X: Any) -> np.ndarray:
+        """The trees' mean prediction."""
+        values = self._mean_values(X)
+        return values[:, 0, 0] if self.n_outputs_ == 1 else values[:, :, 0]
+
+    def _compute_partial_dependence_recursion(
+        self: Any, grid: Any, target_features: Any
+    ) -> np.ndarray:
+        members = [estimator.tree_ for estimator in self.estimators_]
+        return sum_partial_dependence(members, grid, target_features) / len(members)
+
+
 def _init_with(parent: Any, tree_class: type) -> Callable[..., None]:
     @functools.wraps(parent.__init__)
     def __init__(self: Any, *args: Any, **parameters: Any) -> None:
@@ -118,46 +151,65 @@ def _init_with(parent: Any, tree_class: type) -> Callable[..., None]:
     return __init__
 
 
-class RandomForestClassifier(_ExactForest, stock.RandomForestClassifier):
-    """scikit-learn's `RandomForestClassifier`, without the cast to float32, and faster.
+class RandomForestClassifier(_ForestClassifier, stock.RandomForestClassifier):
+    """A forest of classification trees, each grown on a sample of the rows.
 
-    `verbose` shows a progress bar.
+    It is scikit-learn's `RandomForestClassifier`, but faster, and X is not cast to float32.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import RandomForestClassifier
+    >>> X, y = [[1e-9], [2e-9], [8e-9], [9e-9]], ["low", "low", "high", "high"]
+    >>> RandomForestClassifier(random_state=0).fit(X, y).predict(X).tolist()
+    ['low', 'low', 'high', 'high']
     """
 
     __init__ = _init_with(stock.RandomForestClassifier, trees.DecisionTreeClassifier)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The class with the largest mean fraction."""
-        is_overridden = getattr(self.predict_proba, "__func__", None) is not _predict_proba
-        if is_overridden or getattr(self, "n_outputs_", None) != 1:
-            return super().predict(X)
-        X = self._validate_X_predict(X)
-        return self.classes_.take(vote(predictor_of(self.estimators_), X, self.n_jobs))
 
-    def predict_proba(self, X: Any) -> Any:
-        """The trees' mean class fractions; a list of them for several outputs."""
-        values = self._mean_values(X)
-        if self.n_outputs_ == 1:
-            return values[:, 0]
-        return [values[:, k, :n_classes] for k, n_classes in enumerate(self.n_classes_)]
+class RandomForestRegressor(_ForestRegressor, stock.RandomForestRegressor):
+    """A forest of regression trees, each grown on a sample of the rows.
 
+    It is scikit-learn's `RandomForestRegressor`, but faster, and X is not cast to float32.
 
-_predict_proba = RandomForestClassifier.predict_proba
-
-
-class RandomForestRegressor(_ExactForest, stock.RandomForestRegressor):
-    """scikit-learn's `RandomForestRegressor`, without the cast to float32, and faster.
-
-    `verbose` shows a progress bar.
+    Examples
+    --------
+    >>> from fastsplit.sklearn import RandomForestRegressor
+    >>> X, y = [[1e-9], [2e-9], [8e-9], [float("nan")]], [1.0, 1.0, 5.0, 7.0]
+    >>> RandomForestRegressor(random_state=0).fit(X * 5, y * 5).predict(X).round()
+    array([1., 1., 5., 7.])
     """
 
     __init__ = _init_with(stock.RandomForestRegressor, trees.DecisionTreeRegressor)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The trees' mean prediction."""
-        values = self._mean_values(X)
-        return values[:, 0, 0] if self.n_outputs_ == 1 else values[:, :, 0]
 
-    def _compute_partial_dependence_recursion(self, grid: Any, target_features: Any) -> np.ndarray:
-        members = [estimator.tree_ for estimator in self.estimators_]
-        return sum_partial_dependence(members, grid, target_features) / len(members)
+class ExtraTreesClassifier(_ForestClassifier, stock.ExtraTreesClassifier):
+    """A forest of classification trees whose thresholds are drawn at random.
+
+    It is scikit-learn's `ExtraTreesClassifier`, but faster, and X is not cast to float32.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import ExtraTreesClassifier
+    >>> X, y = [[1e-9], [2e-9], [8e-9], [9e-9]], ["low", "low", "high", "high"]
+    >>> ExtraTreesClassifier().fit(X, y).predict(X).tolist()
+    ['low', 'low', 'high', 'high']
+    """
+
+    __init__ = _init_with(stock.ExtraTreesClassifier, trees.ExtraTreeClassifier)
+
+
+class ExtraTreesRegressor(_ForestRegressor, stock.ExtraTreesRegressor):
+    """A forest of regression trees whose thresholds are drawn at random.
+
+    It is scikit-learn's `ExtraTreesRegressor`, but faster, and X is not cast to float32.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import ExtraTreesRegressor
+    >>> X, y = [[1e-9], [2e-9], [8e-9], [9e-9]], [1.0, 1.0, 5.0, 7.0]
+    >>> ExtraTreesRegressor().fit(X, y).predict(X)
+    array([1., 1., 5., 7.])
+    """
+
+    __init__ = _init_with(stock.ExtraTreesRegressor, trees.ExtraTreeRegressor)

@@ -76,10 +76,16 @@ class _ExactTree(ExactEstimator):
 
 
 class DecisionTreeClassifier(_ExactTree, stock.DecisionTreeClassifier):
-    """scikit-learn's `DecisionTreeClassifier`, without the cast to float32, and faster.
+    """A classification tree.
 
-    It adds two parameters. `tie_break` is "random" (scikit-learn's rule), "lowest" or "highest".
-    `n_jobs` is the number of threads, on which the tree does not depend.
+    It is scikit-learn's `DecisionTreeClassifier`, but faster, and X is not cast to float32.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import DecisionTreeClassifier
+    >>> X, y = [[1e-9], [2e-9], [8e-9], [9e-9]], ["low", "low", "high", "high"]
+    >>> DecisionTreeClassifier().fit(X, y).predict(X).tolist()
+    ['low', 'low', 'high', 'high']
     """
 
     _parameter_constraints = (
@@ -108,10 +114,16 @@ class DecisionTreeClassifier(_ExactTree, stock.DecisionTreeClassifier):
 
 
 class DecisionTreeRegressor(_ExactTree, stock.DecisionTreeRegressor):
-    """scikit-learn's `DecisionTreeRegressor`, without the cast to float32, and faster.
+    """A regression tree.
 
-    It adds two parameters. `tie_break` is "random" (scikit-learn's rule), "lowest" or "highest".
-    `n_jobs` is the number of threads, on which the tree does not depend.
+    It is scikit-learn's `DecisionTreeRegressor`, but faster, and X is not cast to float32.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import DecisionTreeRegressor
+    >>> X, y = [[1e-9], [2e-9], [8e-9], [float("nan")]], [1.0, 1.0, 5.0, 7.0]
+    >>> DecisionTreeRegressor().fit(X, y).predict(X)
+    array([1., 1., 5., 7.])
     """
 
     _parameter_constraints = stock.DecisionTreeRegressor._parameter_constraints | _ADDED_CONSTRAINTS
@@ -124,3 +136,35 @@ class DecisionTreeRegressor(_ExactTree, stock.DecisionTreeRegressor):
 
     def _compute_partial_dependence_recursion(self, grid: Any, target_features: Any) -> np.ndarray:
         return sum_partial_dependence([self.tree_], grid, target_features)
+
+
+class ExtraTreeClassifier(DecisionTreeClassifier, stock.ExtraTreeClassifier):
+    """A classification tree whose thresholds are drawn at random.
+
+    It is scikit-learn's `ExtraTreeClassifier`, but faster, and X is not cast to float32.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import ExtraTreeClassifier
+    >>> X, y = [[1e-9], [2e-9], [8e-9], [9e-9]], ["low", "low", "high", "high"]
+    >>> ExtraTreeClassifier().fit(X, y).predict(X).tolist()
+    ['low', 'low', 'high', 'high']
+    """
+
+    __init__ = extended_init(stock.ExtraTreeClassifier, tie_break="random", n_jobs=None)
+
+
+class ExtraTreeRegressor(DecisionTreeRegressor, stock.ExtraTreeRegressor):
+    """A regression tree whose thresholds are drawn at random.
+
+    It is scikit-learn's `ExtraTreeRegressor`, but faster, and X is not cast to float32.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import ExtraTreeRegressor
+    >>> X, y = [[1e-9], [2e-9], [8e-9], [9e-9]], [1.0, 1.0, 5.0, 7.0]
+    >>> ExtraTreeRegressor().fit(X, y).predict(X)
+    array([1., 1., 5., 7.])
+    """
+
+    __init__ = extended_init(stock.ExtraTreeRegressor, tie_break="random", n_jobs=None)

@@ -22,7 +22,9 @@ from fastsplit.sklearn import DecisionTreeClassifier, TreeBinner
 from support.estimator_cases import (
     ALL,
     BOOSTERS,
+    EXTRA,
     FORESTS,
+    RANDOM_TREES,
     TREES,
     assert_same_trees,
     every_estimator,
@@ -35,22 +37,23 @@ from support.estimator_cases import (
 
 
 def failures_of_namesake(model):
-    return _get_expected_failed_checks(namesake(type(model))()) if type(model) in ALL else {}
+    kind = type(model)
+    return _get_expected_failed_checks(namesake(kind)()) if kind in ALL + EXTRA else {}
 
 
 @parametrize_with_checks(
-    [*map(make, ALL), TreeBinner()], expected_failed_checks=failures_of_namesake
+    [*map(make, ALL + EXTRA), TreeBinner()], expected_failed_checks=failures_of_namesake
 )
 def test_conventions(estimator, check):
     check(estimator)
 
 
-@every_estimator
+@pytest.mark.parametrize("kind", ALL + EXTRA)
 def test_has_all_that_its_namesake_has(kind):
     X, y = table(kind)
     model, stock = make(kind).fit(X, y), make(kind, stock=True).fit(X, y)
     added = {"n_jobs": None} if kind in BOOSTERS else {}
-    if kind in TREES:
+    if kind in TREES + RANDOM_TREES:
         added = {"n_jobs": None, "tie_break": "random"}
     assert isinstance(model, type(stock))
     assert model.get_params() == stock.get_params() | added
@@ -118,10 +121,10 @@ def test_a_tree_serves_in_other_ensembles(ensemble):
     assert (ours.predict(X) == stock.predict(X)).mean() > 0.98
 
 
-@every_estimator
+@pytest.mark.parametrize("kind", ALL + EXTRA)
 def test_threads_change_neither_the_model_nor_its_predictions(kind):
     X, y = table(kind, 21_000)
-    options = {"tie_break": "lowest"} if kind in TREES else {}
+    options = {"tie_break": "lowest"} if kind in TREES + RANDOM_TREES else {}
     one, three = (make(kind, n_jobs=n, max_depth=5, **options).fit(X, y) for n in (1, 3))
     assert_same_trees(one, three)
     assert_array_equal(output(one, X), output(three, X))

@@ -147,6 +147,14 @@ def test_same_samples_and_out_of_bag_scores(options, dtype):
     assert_allclose(model.oob_decision_function_, stock.oob_decision_function_)
 
 
+@pytest.mark.parametrize("kind", FORESTS)
+@pytest.mark.parametrize("container", [np.asarray, csr_array])
+def test_same_forest_from_small_samples(kind, container):
+    X, y = table(kind, 20_000, n_classes=30)
+    options = {"max_samples": 60, "max_depth": 2, "min_samples_leaf": 0.0004}
+    assert_same_trees(*fit_both(kind, container(X), y, **options))
+
+
 def test_a_warm_start_grows_the_same_forest():
     X, y = table(FORESTS[0])
     model = make(FORESTS[0], warm_start=True, n_estimators=3).fit(X, y)

@@ -20,6 +20,7 @@ from sklearn.ensemble import (
     ExtraTreesClassifier,
     GradientBoostingClassifier,
     GradientBoostingRegressor,
+    IsolationForest,
     RandomForestClassifier,
 )
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -29,8 +30,10 @@ from sklearn.utils.validation import has_fit_parameter
 
 from fastsplit.sklearn import FallbackError, patch, unpatch
 from fastsplit.sklearn._patch import hooks, scope, switch, workers
+from support.estimator_cases import needs_categories
 
 X, y = make_classification(200, 6, random_state=0)
+GINI = Gini(1, np.array([2], np.intp))
 ENSEMBLES = [
     RandomForestClassifier(6, random_state=0),
     RandomForestClassifier(6, class_weight="balanced_subsample", n_jobs=3, random_state=0),
@@ -38,6 +41,8 @@ ENSEMBLES = [
     GradientBoostingRegressor(n_estimators=6, random_state=0),
     AdaBoostClassifier(n_estimators=6, random_state=0),
     BaggingClassifier(n_estimators=6, random_state=0),
+    ExtraTreesClassifier(6, random_state=0),
+    IsolationForest(n_estimators=6, random_state=0),
 ]
 each_ensemble = pytest.mark.parametrize("model", ENSEMBLES, ids=lambda model: type(model).__name__)
 
@@ -53,10 +58,10 @@ def sorts(monkeypatch):
     """A weak reference to the array behind each table that gets ranked."""
     seen, rank_features = [], scope.rank_features
 
-    def spy(tree, X):
+    def spy(tree, X, *rest):
         held_by_table_alone = X.copy()
         seen.append(weakref.ref(held_by_table_alone))
-        return rank_features(tree, held_by_table_alone)
+        return rank_features(tree, held_by_table_alone, *rest)
 
     monkeypatch.setattr(scope, "rank_features", spy)
     return seen
@@ -82,8 +87,8 @@ def test_unpatch_restores_everything_after_two_patches():
 def test_leaving_a_block_undoes_that_call_alone():
     outer = patch()
     with pytest.raises(FallbackError), patch(strict=True) as inner:
-        DecisionTreeClassifier(splitter="random").fit(X, y)
-    DecisionTreeClassifier(splitter="random").fit(X, y)
+        DecisionTreeClassifier(criterion=GINI).fit(X, y)
+    DecisionTreeClassifier(criterion=GINI).fit(X, y)
     DecisionTreeClassifier().fit(X, y)
     assert (outer.accelerated, inner.accelerated) == (1, 0)
 
@@ -125,10 +130,15 @@ def test_a_generator_of_the_users_advances_as_usual():
 @pytest.mark.parametrize(
     ("options", "data", "weights", "reason"),
     [
-        ({"splitter": "random"}, X, None, "splitter='random'"),
-        ({"criterion": Gini(1, np.array([2], np.intp))}, X, None, "a Criterion object"),
+        ({"criterion": GINI}, X, None, "a Criterion object"),
         ({}, X, np.r_[-0.5, np.ones(199)], "negative weights"),
-        ({}, sparse.random_array((200, 5000), density=0.002, rng=0), None, "very wide sparse data"),
+        pytest.param(
+            {"splitter": "random", "categorical_features": [0]},
+            X.round(),
+            None,
+            "random subsets of categories",
+            marks=needs_categories,
+        ),
     ],
 )
 def test_fallbacks(options, data, weights, reason, caplog):
@@ -142,20 +152,8 @@ def test_fallbacks(options, data, weights, reason, caplog):
         model.fit(data, y, weights)
 
 
-def test_a_lone_tree_that_reads_few_columns_is_not_worth_the_sort():
-    wide = np.random.default_rng(0).normal(size=(200, 400))
-    model = DecisionTreeClassifier(max_depth=2, max_features=3, random_state=0)
-    with patch() as handle:
-        expected = thresholds(model.fit(wide, y))
-        DecisionTreeClassifier(max_depth=2).fit(wide, y)
-    assert (handle.accelerated, handle.fallbacks) == (1, {"a lone tree that reads little of X": 1})
-    with patch(strict=True) as handle:
-        assert thresholds(model.fit(wide, y)) == expected
-    assert handle.accelerated == 1
-
-
 def test_a_forest_that_falls_back_is_unchanged():
-    model = ExtraTreesClassifier(4, bootstrap=True, n_jobs=2, random_state=0)
+    model = ExtraTreesClassifier(4, criterion=GINI, bootstrap=True, n_jobs=2, random_state=0)
     expected = thresholds(model.fit(X, y))
     with patch() as handle:
         assert thresholds(model.fit(X, y)) == expected
@@ -271,16 +269,16 @@ def test_worker_processes_follow_patch_strict_and_unpatch():
     # Stock scikit-learn finds no cut in so small a target, so the score tells who built the tree.
     data = X, X[:, 0] * 1e-12
     search = GridSearchCV(DecisionTreeRegressor(random_state=0), {"max_depth": [4]}, n_jobs=2, cv=2)
-    random_tree = DecisionTreeClassifier(splitter="random")
+    left_out = DecisionTreeClassifier(criterion=GINI)
     assert search.fit(*data).best_score_ < 0.1
     with patch() as handle:
         assert search.fit(*data).best_score_ > 0.8
         assert cross_val_score(search.estimator, *data, n_jobs=2).min() > 0.8
-        assert cross_val_score(random_tree, X, y, n_jobs=2).min() > 0.5
+        assert cross_val_score(left_out, X, y, n_jobs=2).min() > 0.5
     assert (handle.accelerated, handle.fallbacks.total()) == (2 + 1 + 5, 5)
     patch(strict=True)
     with pytest.raises(FallbackError):
-        cross_val_score(random_tree, X, y, n_jobs=2, error_score="raise")
+        cross_val_score(left_out, X, y, n_jobs=2, error_score="raise")
     unpatch()
     assert search.fit(*data).best_score_ < 0.1
 

@@ -11,14 +11,18 @@ from sklearn.ensemble import (
     AdaBoostClassifier,
     AdaBoostRegressor,
     BaggingClassifier,
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
     GradientBoostingClassifier,
     GradientBoostingRegressor,
+    IsolationForest,
     RandomForestClassifier,
     RandomForestRegressor,
+    RandomTreesEmbedding,
 )
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from fastsplit.sklearn import patch
+from fastsplit.sklearn import _builder, patch
 from support.feeds import FEEDS, forced
 
 HAS_CATEGORIES = "categorical_features" in DecisionTreeClassifier().get_params()
@@ -51,7 +55,7 @@ def pick(rng, choices):
     return choices[rng.integers(len(choices))]
 
 
-def make_problem(seed, n_rows, forest=False, layout="dense"):
+def make_problem(seed, n_rows, forest=False, layout="dense", splitter="best"):
     """A classifier with random parameters, and awkward data for it."""
     rng = np.random.default_rng(seed)
     n, n_columns = int(rng.integers(*n_rows)), int(rng.integers(1, 8))
@@ -79,9 +83,15 @@ def make_problem(seed, n_rows, forest=False, layout="dense"):
         weights = rng.integers(0, pick(rng, [2, 4, 1000]), n).astype(float)
         weights[0] += 1
     if not forest:
-        return DecisionTreeClassifier(random_state=seed, **options), X, y, weights
+        return (
+            DecisionTreeClassifier(splitter=splitter, random_state=seed, **options),
+            X,
+            y,
+            weights,
+        )
     options["bootstrap"] = bool(rng.random() < 0.8)
-    return RandomForestClassifier(3, random_state=seed, **options), X, y, weights
+    kind = RandomForestClassifier if splitter == "best" else ExtraTreesClassifier
+    return kind(3, random_state=seed, **options), X, y, weights
 
 
 def trees_of(model):
@@ -140,10 +150,47 @@ def test_large_inputs(feed, forest, n_seeds):
         check_identity(seed + 1000 * (None, *FEEDS).index(feed), (5000, 9000), feed, forest=forest)
 
 
-def test_large_sparse_input():
-    X = sparse.random_array((5000, 10), density=0.2, rng=0)
-    y = np.random.default_rng(0).poisson(X.sum(axis=1))
-    assert_identical(*fit_both(RandomForestClassifier(2, max_depth=12, random_state=0), X, y))
+@pytest.mark.parametrize("layout", ["dense", "sparse"])
+@pytest.mark.parametrize("forest", [False, True])
+@pytest.mark.parametrize(("n_rows", "n_seeds"), [((20, 300), 80), ((5000, 9000), 6)])
+def test_the_random_splitter(layout, forest, n_rows, n_seeds):
+    for seed in range(n_seeds):
+        check_identity(seed, n_rows, forest=forest, layout=layout, splitter="random")
+
+
+@pytest.mark.parametrize("layout", ["dense", "sparse"])
+@pytest.mark.parametrize(("n_rows", "n_seeds"), [((20, 300), 30), ((17_000, 18_000), 8)])
+def test_isolation_forests(layout, n_rows, n_seeds):
+    for seed in range(n_seeds):
+        _, X, _, weights = make_problem(seed, n_rows, layout=layout)
+        rng = np.random.default_rng(seed)
+        model = IsolationForest(
+            n_estimators=3,
+            max_samples=pick(rng, ["auto", "auto", 15, 1.0]),
+            max_features=pick(rng, [1.0, 1.0, 1]),
+            bootstrap=bool(rng.random() < 0.3),
+            random_state=seed,
+        )
+        assert_identical(*fit_both(model, X, None, None if weights is None else weights + 1))
+
+
+@pytest.mark.parametrize("layout", ["dense", "sparse"])
+def test_random_trees_embeddings(layout):
+    for seed in range(20):
+        _, X, _, weights = make_problem(seed, (20, 300), layout=layout)
+        assert_identical(*fit_both(RandomTreesEmbedding(3, random_state=seed), X, None, weights))
+
+
+@pytest.mark.parametrize("kind", [RandomForestClassifier, ExtraTreesClassifier])
+@pytest.mark.parametrize(
+    ("shape", "density"), [((5000, 10), 0.2), ((1500, 300), 0.02), ((200, 5000), 0.002)]
+)
+@pytest.mark.parametrize("container", [sparse.csr_array, sparse.csr_array.toarray])
+def test_mostly_zero_tables(kind, shape, density, container):
+    X = sparse.random_array(shape, density=density, format="csr", rng=0)
+    X.data = np.round(X.data * 4 - 1)  # There are negative values and stored zeros.
+    y = np.random.default_rng(0).poisson(abs(X[:, :50].sum(axis=1))) % 4
+    assert_identical(*fit_both(kind(2, random_state=0), container(X), y))
 
 
 def test_a_child_separates_values_that_its_parent_could_not():
@@ -196,6 +243,23 @@ def test_categorical_features(feed, forest, n_rows, n_seeds):
         check_categorical_identity(*problem, feed)
 
 
+@pytest.mark.parametrize("layout", ["dense", "sparse"])
+@pytest.mark.parametrize("seed", range(12))
+def test_small_samples_rank_only_their_own_rows(layout, seed, monkeypatch):
+    sizes, ranked_table = [], _builder.ranked_table
+
+    def spy(*arguments, **options):
+        table = ranked_table(*arguments, **options)
+        sizes.append(table.n_rows)
+        return table
+
+    monkeypatch.setattr(_builder, "ranked_table", spy)
+    model, X, y, weights = make_problem(seed, (15_000, 16_000), forest=True, layout=layout)
+    model.set_params(bootstrap=True, max_samples=[8, 150][seed % 2])
+    assert_identical(*fit_both(model, X, y, weights))
+    assert len(sizes) == 3 and max(sizes) < 200
+
+
 @pytest.fixture
 def smooth():
     rng = np.random.default_rng(0)
@@ -225,6 +289,7 @@ ROUNDS = {"n_estimators": 6, **ROOMY}
         DecisionTreeRegressor(**ROOMY),
         DecisionTreeRegressor(criterion="poisson", **ROOMY),
         RandomForestRegressor(max_features=2, ccp_alpha=0.01, **ROUNDS),
+        ExtraTreesRegressor(**ROUNDS),
         GradientBoostingRegressor(**ROUNDS),
         GradientBoostingRegressor(loss="huber", max_features=2, **ROUNDS),
         GradientBoostingRegressor(subsample=0.7, max_leaf_nodes=5, **ROUNDS),

@@ -12,6 +12,9 @@ import fastsplit.sklearn as ours
 TREES = [ours.DecisionTreeClassifier, ours.DecisionTreeRegressor]
 FORESTS = [ours.RandomForestClassifier, ours.RandomForestRegressor]
 BOOSTERS = [ours.GradientBoostingClassifier, ours.GradientBoostingRegressor]
+RANDOM_TREES = [ours.ExtraTreeClassifier, ours.ExtraTreeRegressor]
+RANDOM_FORESTS = [ours.ExtraTreesClassifier, ours.ExtraTreesRegressor]
+EXTRA = RANDOM_TREES + RANDOM_FORESTS
 ALL = TREES + FORESTS + BOOSTERS
 REGRESSORS = ALL[1::2]
 EPOCH = 1_800_000_000
@@ -25,12 +28,14 @@ needs_categories = pytest.mark.skipif(
 
 
 def namesake(kind):
-    return getattr(sklearn.tree if kind in TREES else sklearn.ensemble, kind.__name__)
+    return getattr(
+        sklearn.tree if kind in TREES + RANDOM_TREES else sklearn.ensemble, kind.__name__
+    )
 
 
 def make(kind, stock=False, **parameters):
     """A small, seeded estimator."""
-    defaults = {"random_state": 0} if kind in TREES else {"random_state": 0, "n_estimators": 8}
+    defaults = {"random_state": 0} | ({} if kind in TREES + RANDOM_TREES else {"n_estimators": 8})
     return (namesake(kind) if stock else kind)(**defaults | parameters)
 
 

@@ -1,4 +1,4 @@
-"""What the six tree estimators have in common."""
+"""What the tree estimators have in common."""
 
 import inspect
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._engine.threads import Team
 from .._compat import validate_parameter_constraints
+from .docstrings import with_parameters
 from .validation import check_predict_input
 from .versioning import Versioned
 
@@ -43,8 +44,10 @@ class ExactEstimator(Versioned):
     def __init_subclass__(cls: Any, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__module__.startswith("fastsplit."):  # a user's subclass may have invalid defaults
-            parameters = inspect.signature(cls.__init__).parameters
+            parameters = inspect.signature(cls).parameters
             cls._defaults = {name: each.default for name, each in parameters.items()}
+            if cls.__doc__ and not cls.__name__.startswith("_"):
+                cls.__doc__ = with_parameters(cls.__doc__, cls._defaults)
 
     def _validate_params(self: Any) -> None:
         """Checking the defaults too would take as long as growing a small tree."""

@@ -14,7 +14,7 @@ class Bootstrap:
     """The samples of one fit of `forest`. `weights` are those of the rows."""
 
     def __init__(self, forest: Any, y: np.ndarray, weights: np.ndarray | None) -> None:
-        self._n_rows, self._n_draws = len(y), forest._n_samples_bootstrap
+        self._n_rows, self.n_draws = len(y), forest._n_samples_bootstrap
         is_balanced = forest.class_weight == "balanced_subsample"
         self._outputs_to_balance = list(y.T.astype(np.intp)) if is_balanced else []
         self._cumulative = None
@@ -26,9 +26,9 @@ class Bootstrap:
     def count_draws(self, seed: int) -> np.ndarray:
         """How often each row is in the sample of the tree with this `random_state`."""
         if self._cumulative is None:
-            return count_uniform_draws(seed, self._n_rows, self._n_draws)
+            return count_uniform_draws(seed, self._n_rows, self.n_draws)
         # The points of NumPy's `choice`, which are several times quicker to look up once sorted.
-        points = draw_points(seed, self._n_draws)
+        points = draw_points(seed, self.n_draws)
         points.sort()
         return count_points(points, self._cumulative)
 

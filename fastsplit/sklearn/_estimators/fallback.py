@@ -67,18 +67,8 @@ def _suspect_columns(X: Any) -> Iterator[tuple[int, np.ndarray]]:
     if not issparse(X):
         yield from enumerate(X.T)
         return
-    if ((X.data == np.rint(X.data)) & (np.abs(X.data) <= 2**24)).all():
-        return
-    # There may be millions of columns, so find those with close values in one sort. Equal ones
-    # are not close, and neighbours in different columns only cost a needless look.
-    columns = np.repeat(np.arange(X.shape[1]), np.diff(X.indptr))
-    order = np.argsort(X.data)
-    values = X.data[order[np.argsort(columns[order], kind="stable")]]
-    short = as_float32(values)
-    is_suspect = np.isinf(short) | (np.abs(short) <= _GROUPING) & (values != 0)
-    is_suspect[1:] |= _merges(short) & (values[1:] > values[:-1])
-    for j in np.unique(columns[is_suspect]).tolist():
-        stored = values[X.indptr[j] : X.indptr[j + 1]]
+    for j in np.flatnonzero(np.diff(X.indptr)).tolist():
+        stored = X.data[X.indptr[j] : X.indptr[j + 1]]
         yield j, np.append(stored, 0.0) if len(stored) < X.shape[0] else stored
 
 

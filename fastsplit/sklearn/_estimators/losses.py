@@ -11,7 +11,7 @@ Weights = np.ndarray | None  # None if they are all one
 
 # The most that a leaf may change the log odds, before the learning rate. Newton's step for a leaf
 # of a rare class is about one over its probability, which overshoots by far.
-LARGEST_STEP = 10.0
+LARGEST_STEP = 5.0
 
 
 class Loss:

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from ..._engine.threads import Team, count_threads
-from .._builder import copy_tree, make_targets
+from .._builder import SampleBuilder, copy_tree, make_targets, sees_few_rows, unsupported
 from .base import start_team
 from .bootstrap import Bootstrap
 from .steps import make_builder
@@ -32,8 +32,9 @@ class ForestJob:
         names: np.ndarray | None,
         weights: np.ndarray | None,
         bootstrap: Bootstrap | None,
+        n_trees: int,
     ) -> None:
-        self._arguments = member, X, y, names, weights, bootstrap
+        self._arguments = member, X, y, names, weights, bootstrap, n_trees
         self._member, self._bootstrap = member, bootstrap
         self._builder: Any = None
         self._lock = threading.Lock()
@@ -42,12 +43,16 @@ class ForestJob:
         return ForestJob, self._arguments
 
     def rank(self, team: Team | None = None) -> None:
-        member, X, y, names, weights, bootstrap = self._arguments
+        member, X, y, names, weights, bootstrap, n_trees = self._arguments
         with self._lock:
             if self._builder is None:
                 targets = make_targets(member, y)
                 self._targets = targets if bootstrap else targets.weighted(weights)
-                self._builder = make_builder(member, X, targets, names, team)
+                is_small = bootstrap and sees_few_rows(member, X, bootstrap.n_draws, n_trees)
+                if is_small and not unsupported(member, X):
+                    self._builder = SampleBuilder(member, X, targets, exact=True)
+                else:
+                    self._builder = make_builder(member, X, targets, names, team)
 
     def grow_tree(self, team: Team | None, report: Callable[[int], Any], seed: int) -> Any:
         tree, targets = copy_tree(self._member, random_state=seed), self._targets

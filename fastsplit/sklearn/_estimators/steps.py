@@ -84,5 +84,5 @@ def make_builder(
     """Rank X for trees like `model`. `names` are those of the features, for error messages."""
     if reason := unsupported(model, X):
         return StockBuilder(X, targets, names, reason)
-    table = rank_features(model, X, team)
+    table = rank_features(model, X, True, team)
     return TreeBuilder(model, table, targets, exact=True, single_tree=single_tree)

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from sklearn.ensemble import IsolationForest
 from sklearn.tree import BaseDecisionTree
 
 from ..._input.options import draw_seed
@@ -16,8 +17,8 @@ from .scope import FirstTree, Scope, current_scope, run_in
 
 
 def fit_in_scope(fit: Function, /, self: Any, *args: Any, **kwargs: Any) -> Any:
-    scope = Scope(self, trees_are_alike=isinstance(self, BaseForest | BaseGradientBoosting))
-    return run_in(scope, fit, self, *args, **kwargs)
+    are_alike = isinstance(self, BaseForest | BaseGradientBoosting | IsolationForest)
+    return run_in(Scope(self, are_alike), fit, self, *args, **kwargs)
 
 
 def make_member(make: Function, /, self: Any, append: bool = True, random_state: Any = None) -> Any:
@@ -60,10 +61,10 @@ def fit_forest_tree(
     return _fit_like(first, tree, targets)
 
 
-def fit_boosted_tree(
+def fit_regression_member(
     fit: Function, /, self: Any, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True
 ) -> Any:
-    """Boosting comes through the public `fit`, which checks the same parameters every round."""
+    """Boosting and isolation forests call the public `fit`, which repeats the same checks."""
     scope = current_scope.get()
     if check_input or not (scope and (first := scope.first) and first.stands_for(self, X)):
         return fit(self, X, y, sample_weight, check_input)

@@ -19,15 +19,40 @@ _originals: list[tuple[Any, str, Function]] = []
 
 
 class FallbackError(RuntimeError):
-    """Under `patch(strict=True)`, a tree, or every tree, would be left to scikit-learn."""
+    """Under `patch(strict=True)`, a tree, or every tree, would be left to scikit-learn.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import FallbackError, patch
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> try:
+    ...     with patch(strict=True):
+    ...         DecisionTreeRegressor().fit([[0], [1]], [0, 1], sample_weight=[-1, 2])
+    ... except FallbackError as error:
+    ...     print(error)
+    fastsplit cannot build this tree: negative weights
+    """
 
 
 class Patch:
     """What `patch` returns. Leaving it as a context manager undoes that one call.
 
-    Attributes:
-        accelerated: Trees built on the kernel while it was active, here or in joblib's workers.
-        fallbacks: Trees left to scikit-learn, by reason.
+    Attributes
+    ----------
+    accelerated : int
+        The trees built on the kernel while it was active, here or in joblib's workers.
+    fallbacks : collections.Counter
+        The trees left to scikit-learn, by reason.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import patch
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> with patch() as handle:
+    ...     tree = DecisionTreeRegressor().fit([[0], [1]], [0, 1])
+    ...     tree = DecisionTreeRegressor().fit([[0], [1]], [0, 1], sample_weight=[-1, 2])
+    >>> handle
+    Patch(accelerated=1, fallbacks={'negative weights': 1})
     """
 
     def __init__(self, strict: bool, for_task: bool = False) -> None:

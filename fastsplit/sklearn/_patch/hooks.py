@@ -34,7 +34,7 @@ HOOKS: list[Hook] = [
     # Its later trees skip the work that was done for the first.
     (BaseEnsemble, "_make_estimator", ensembles.make_member),
     (compat.forest_module, "_parallel_build_trees", ensembles.fit_forest_tree),
-    (DecisionTreeRegressor, "fit", ensembles.fit_boosted_tree),
+    (DecisionTreeRegressor, "fit", ensembles.fit_regression_member),
     (compat.boosting_module, "_update_terminal_regions", ensembles.update_leaves),
     # Tasks carry the patch to other threads and processes, and bring back their counts.
     (joblib.Parallel, "__call__", partial(workers.dispatch, install)),

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from ..._engine.threads import in_team
 from ..._kernel.ranking.table import Table
 from .._builder import TreeBuilder, rank_features
-from .._compat import GROUPS_CLOSE_VALUES, categories_of
+from .._compat import BaseForest, categories_of
 from .._estimators.bootstrap import Bootstrap
+from .._threads import threads_for
 from .handles import Function
 
 
 class FirstTree:
-    """The tree of a forest or a boosting fit that scikit-learn validated on behalf of the rest."""
+    """The tree of an ensemble that scikit-learn validated on behalf of the rest."""
 
     def __init__(self, tree: Any, X: Any, builder: TreeBuilder) -> None:
         self.tree, self.X, self.builder = tree, X, builder
@@ -51,7 +53,11 @@ class Scope:
             if not (last and np.array_equal(counts, last[1]) and _are_equal(X, last[0])):
                 self._ranked = last = None  # so that two tables never take memory at once
                 X = X.copy() if may_change else X
-                self._ranked = last = X, counts, rank_as_sklearn(tree, X)
+                # The ensemble's other threads wait for the table, so as many may help to make it.
+                is_forest = isinstance(self.ensemble, BaseForest)
+                n_threads = threads_for(self.ensemble.n_jobs) if is_forest else 1
+                table = in_team(n_threads, lambda team: rank_features(tree, X, False, team))
+                self._ranked = last = X, counts, table
             return last[2]
 
 
@@ -66,18 +72,14 @@ def run_in(scope: Scope | None, function: Function, /, *args: Any, **kwargs: Any
         current_scope.reset(token)
 
 
-def rank_as_sklearn(tree: Any, X: Any) -> Table:
-    table = rank_features(tree, X.astype(np.float32, copy=False))
-    if GROUPS_CLOSE_VALUES:
-        table.group_like_sklearn()
-    return table
-
-
 def _are_equal(a: Any, b: Any) -> bool:
     if a.shape != b.shape or a.dtype != b.dtype or issparse(a) != issparse(b):
         return False
-    if a is b or issparse(a):
-        return a is b or (a != b).nnz == 0
+    if a is b:
+        return True
+    if issparse(a):
+        names = "indptr", "indices", "data"
+        return a.format == b.format and all(_are_equal(getattr(a, n), getattr(b, n)) for n in names)
     # Bits, so that NaN equals itself. The first rows tell most resampled copies apart.
     bits = f"u{a.itemsize}"
     return all(np.array_equal(a[:n].view(bits), b[:n].view(bits)) for n in (8, len(a)))

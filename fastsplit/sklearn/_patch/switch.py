@@ -10,8 +10,25 @@ from .handles import FallbackError, Patch, deactivate
 def patch(strict: bool = False) -> Patch:
     """Build scikit-learn's trees on the kernel from now on, here and in joblib's workers.
 
-    What the kernel does not do goes to scikit-learn's builder, or raises `FallbackError` if
-    `strict`, as an unsupported scikit-learn then does. The latest call decides `strict`.
+    Parameters
+    ----------
+    strict : bool, default=False
+        If true, a tree that would be left to scikit-learn raises `FallbackError`, and so does
+        this call on an unsupported scikit-learn. The latest call that is still active decides.
+
+    Returns
+    -------
+    Patch
+        It counts the trees. As a context manager, it undoes this call at the end of the block.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import patch
+    >>> from sklearn.ensemble import RandomForestClassifier
+    >>> with patch() as handle:
+    ...     forest = RandomForestClassifier(10).fit([[0], [1], [2]], [0, 0, 1])
+    >>> handle.accelerated
+    10
     """
     if fault := version_fault():
         if strict:
@@ -24,7 +41,18 @@ def patch(strict: bool = False) -> Patch:
 
 
 def unpatch() -> None:
-    """Undo every call of `patch`."""
+    """Undo every call of `patch`.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import patch, unpatch
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> handle = patch()
+    >>> unpatch()
+    >>> tree = DecisionTreeClassifier().fit([[0], [1]], [0, 1])
+    >>> handle.accelerated
+    0
+    """
     deactivate()
 
 

@@ -1,20 +1,24 @@
 """Fit one of scikit-learn's own trees under the patch."""
 
 from contextvars import ContextVar
-from math import log2
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
-from sklearn.base import is_classifier
 
-from .._builder import TreeBuilder, make_targets, unsupported
-from .._compat import Tree, categories_of
+from .._builder import (
+    SampleBuilder,
+    TreeBuilder,
+    make_targets,
+    rank_features,
+    sees_few_rows,
+    unsupported,
+)
+from .._compat import Tree
 from .._estimators.base import ExactEstimator
 from .._pruning import prune, pruning_path
-from .handles import Function, count_fallback, count_trees, is_strict
-from .scope import FirstTree, current_scope, rank_as_sklearn
+from .handles import Function, count_fallback, count_trees
+from .scope import FirstTree, current_scope
 
 
 class _TreeFit:
@@ -22,27 +26,29 @@ class _TreeFit:
 
     def __init__(self, tree: Any, check_input: bool) -> None:
         self.tree, self.scope = tree, current_scope.get()
-        # Forests and boosting give every tree the same X, and do not write to it.
+        # Such an ensemble does not write to the X that it gives its trees.
         self.is_member = self.scope is not None and self.scope.trees_are_alike and not check_input
         self.stock_builder: Any = None
         self.builder: TreeBuilder | None = None
 
     def build(self, empty: Tree, X: Any, y: np.ndarray, weights: Any, has_missing: Any) -> None:
         tree, scope = self.tree, self.scope
-        reason = unsupported(tree, X, y, weights)
-        if not (reason or scope or is_strict()) and _is_quicker_unranked(tree, X, weights):
-            reason = "a lone tree that reads little of X"
-        if reason:
+        if reason := unsupported(tree, X, y, weights):
             count_fallback(reason)
             self.stock_builder.build(empty, X, y, weights, has_missing)
             return
-        self.builder = builder = TreeBuilder(
-            tree,
-            scope.table_for(tree, X, not self.is_member) if scope else rank_as_sklearn(tree, X),
-            make_targets(tree, y),
-            exact=False,
-            single_tree=not scope,
-        )
+        targets = make_targets(tree, y)
+        n_trees = getattr(scope and scope.ensemble, "n_estimators", 1)
+        if weights is not None and sees_few_rows(tree, X, np.count_nonzero(weights), n_trees):
+            builder: TreeBuilder = SampleBuilder(tree, X, targets, exact=False)
+        elif scope:
+            table = scope.table_for(tree, X, may_change=not self.is_member)
+            builder = TreeBuilder(tree, table, targets, exact=False)
+        else:
+            builder = TreeBuilder(
+                tree, rank_features(tree, X, exact=False), targets, exact=False, single_tree=True
+            )
+        self.builder = builder
         builder.build(tree, builder.targets.weighted(weights), prunes=False)  # `_fit` prunes
         count_trees(1)
 
@@ -105,15 +111,3 @@ def prune_tree(_: Function, tree: Any) -> None:
 
 def find_pruning_path(_: Function, tree: Tree) -> dict[str, np.ndarray]:
     return pruning_path(tree)
-
-
-def _is_quicker_unranked(tree: Any, X: Any, weights: np.ndarray | None) -> bool:
-    """Whether scikit-learn would grow this very tree before the kernel had ranked every feature."""
-    n_rows, n_features = X.shape
-    if n_rows * n_features < 2**16 or weights is not None or not is_classifier(tree):
-        return False
-    # Splits on sparse features peel off few rows, so those trees grow deep.
-    density, depth = (X.nnz / n_rows / n_features, n_rows) if issparse(X) else (1, 2 * log2(n_rows))
-    n_read = tree.max_features_ * min(depth, tree.max_depth or depth) * density
-    # Its search of one feature takes about as long as ranking eight.
-    return 8 * n_read < n_features and categories_of(tree) is None
