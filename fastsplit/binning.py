@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ._input.arrays import as_list, given_columns, label_column, read_table
+from ._input.arrays import count_columns, given_columns, is_sparse, label_column, read_table
 from ._input.categories import CategoryCodes, find_orders
 from ._input.options import check_integer
+from ._input.sparse import dense_if_one_column, table_column
 from ._input.targets import read_weights
 from ._input.values import read_numbers
 from ._input.zones import in_zone_of
@@ -35,13 +36,13 @@ def bin_edges(
     max_bins = check_integer("max_bins", max_bins, 2)
     if not isinstance(monotonic_cst, int | np.integer) or monotonic_cst not in (-1, 0, 1):
         raise ValueError(f"monotonic_cst must be -1, 0 or 1, not {monotonic_cst!r}")
-    table, names = read_table("x", x)
-    column, *others = as_list(table)
-    if others:
-        raise ValueError(f"x must be one column, but has {len(others) + 1}")
+    x = dense_if_one_column(x)
+    table, names = (x, None) if is_sparse(x) else read_table("x", x)
+    if count_columns(table) != 1:
+        raise ValueError(f"x must be one column, but has {count_columns(table)}")
     label, order = label_column("x", names, 0, 1), find_orders(x).get(0)
     read = read_numbers if order is None else CategoryCodes(order).find
-    column = read(label, column)
+    column = read(label, table_column(table, 0))
     present = column == column
     if not present.all():
         weights = 1.0 if sample_weight is None else read_weights(sample_weight, len(column))

@@ -8,7 +8,7 @@ from ._engine.groups import Groups, check_tolerance
 from ._engine.grower import Grown, TreeGrower
 from ._engine.ranking import ranked_table
 from ._engine.threads import Team, count_threads, in_team
-from ._input.arrays import as_list, read_table
+from ._input.arrays import as_list, is_sparse, read_table
 from ._input.categories import check_orderable
 from ._input.floats import rounded_up
 from ._input.options import (
@@ -24,6 +24,7 @@ from ._input.options import (
     read_monotonic,
 )
 from ._input.schema import Schema, learn_schema
+from ._input.sparse import check_sparse_options, dense_if_one_column, sparse_columns
 from ._input.targets import Targets, read_targets
 from ._input.values import read_numbers
 from ._kernel.grow.thresholds import fill_midpoints
@@ -59,8 +60,14 @@ def grow_tree(
     `random_state` matters only for "random" and for `max_features`. The tree does not depend on
     `n_jobs`.
     """
-    schema, source = learn_schema(X, categorical_features)
-    n_rows = len(source[0] if isinstance(source, list) else source)
+    source: Any
+    tolerance = check_tolerance(tolerance)
+    if is_sparse(X := dense_if_one_column(X)):
+        check_sparse_options(categorical_features, tolerance)
+        source, schema, n_rows = sparse_columns(X), Schema(X.shape[1]), X.shape[0]
+    else:
+        schema, source = learn_schema(X, categorical_features)
+        n_rows = len(source[0] if isinstance(source, list) else source)
     targets = read_targets(y, criterion, sample_weight, n_rows)
     if schema.categories:
         check_orderable(targets)
@@ -82,7 +89,7 @@ def grow_tree(
         monotonic=None if monotonic_cst is None else _directions(monotonic_cst, schema, targets),
     )
     groups: dict[int, Groups] = {}
-    if tolerance := check_tolerance(tolerance):
+    if tolerance:
         # Groups are made from the values as given, because their floats may be further apart.
         source, given = as_list(source), as_list(read_table("X", X)[0])
         for j in set(range(schema.n_features)) - {*schema.categories, *schema.orders}:

@@ -11,8 +11,17 @@ import numpy as np
 from ._engine.search import Problem
 from ._engine.threads import Team, count_threads, in_team
 from ._engine.thresholds import at_most, midpoint
-from ._input.arrays import as_list, frame_columns, frame_names, is_frame, read_column, read_table
+from ._input.arrays import (
+    count_columns,
+    frame_columns,
+    frame_names,
+    is_frame,
+    is_sparse,
+    read_column,
+    read_table,
+)
 from ._input.categories import CategoryCodes, plain
+from ._input.sparse import canonical, table_column
 from ._input.values import read_numbers
 from ._model.text import category_set, feature_label, number
 
@@ -59,7 +68,7 @@ class Split(NamedTuple):
         return left | missing if self.missing_go_to_left else left
 
     def _pick_column(self, x: Any) -> np.ndarray:
-        if len(x) == 0:
+        if (x.shape[0] if is_sparse(x) else len(x)) == 0:
             return np.empty(0)
         if is_frame(x) and self.feature_name is not None:
             names = frame_names(x)
@@ -68,13 +77,12 @@ class Split(NamedTuple):
             in_place = names[self.feature : self.feature + 1] == [self.feature_name]
             index = self.feature if in_place else names.index(self.feature_name)
             return read_column("x", frame_columns(x)[index])
-        table = read_table("x", x)[0]
-        columns = as_list(table)
-        if isinstance(table, list) and not is_frame(x):
-            return columns[0]
-        if self.feature >= len(columns):
-            raise ValueError(f"the split is on column {self.feature}, but x has {len(columns)}")
-        return columns[self.feature]
+        table = canonical(x, "csc", "x") if is_sparse(x) else read_table("x", x)[0]
+        is_column = x.ndim == 1 if is_sparse(x) else isinstance(table, list) and not is_frame(x)
+        feature, n_columns = 0 if is_column else self.feature, count_columns(table)
+        if feature >= n_columns:
+            raise ValueError(f"the split is on column {feature}, but x has {n_columns}")
+        return table_column(table, feature)
 
     def __repr__(self) -> str:
         name = feature_label(self.feature, self.feature_name)

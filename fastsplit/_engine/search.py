@@ -4,9 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from .._input.arrays import Columns, as_list, given_columns, label_column, read_table
+from .._input.arrays import (
+    as_list,
+    count_columns,
+    given_columns,
+    is_sparse,
+    label_column,
+    read_table,
+)
 from .._input.categories import CategoryCodes, check_orderable, find_categorical, find_orders
+from .._input.floats import fits_float64
 from .._input.options import AUTOMATIC, FEEDS, split_options
+from .._input.sparse import (
+    canonical,
+    check_sparse_options,
+    dense_if_one_column,
+    sparse_columns,
+    table_column,
+)
 from .._input.targets import ABSOLUTE_ERROR, read_targets
 from .._input.values import factorize, rankable, read_numbers
 from .._input.zones import in_zone_of
@@ -37,8 +52,13 @@ class Problem:
         tolerance: Any,
         categorical_features: Any = None,
     ) -> None:
-        values, self.names = read_table("x", x)
-        n_rows = len(values[0] if type(values) is list else values)
+        self._is_sparse = type(x) is not np.ndarray and is_sparse(x := dense_if_one_column(x))
+        values: Any
+        if self._is_sparse:
+            values, self.names = canonical(x, "csc", "x"), None
+        else:
+            values, self.names = read_table("x", x)
+        n_rows = len(values[0]) if type(values) is list else values.shape[0]
         self.options = split_options(tie_break, min_samples_leaf, n_rows)
         self.targets = read_targets(y, criterion, sample_weight, n_rows)
         self.categories: dict[int, np.ndarray] = {}
@@ -46,11 +66,14 @@ class Problem:
         self.times: list[int] = []
         self._n_rows = n_rows
         self._given, self._values = x, values
-        self._source: Columns
+        self._source: Any
         self.orders = find_orders(x)
         is_plain = type(tolerance) is float and tolerance == 0 and categorical_features is None
         is_plain = is_plain and not self.orders
-        if is_plain and isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
+        if self._is_sparse:
+            check_sparse_options(categorical_features, check_tolerance(tolerance))
+            self._source = _rankable_sparse(values)
+        elif is_plain and isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
             self._source = rankable(values)
         elif is_plain and len(values) == 1 and values[0].dtype.kind in "fiub":
             self._source = [rankable(values[0])]
@@ -82,23 +105,28 @@ class Problem:
 
     @property
     def n_columns(self) -> int:
-        return len(self._values) if isinstance(self._values, list) else self._values.shape[1]
+        return count_columns(self._values)
 
     def column(self, feature: int) -> np.ndarray:
-        return _column(self._values, feature)
+        return table_column(self._values, feature)
 
     def rank(self, team: Team | None, may_be_coarse: bool) -> None:
-        coarse = may_be_coarse and (
-            self.options.feed == _HISTOGRAM
-            or self._n_rows >= _MANY_ROWS
-            and self.options.feed == AUTOMATIC
+        coarse = (
+            may_be_coarse
+            and not self._is_sparse
+            and (
+                self.options.feed == _HISTOGRAM
+                or self._n_rows >= _MANY_ROWS
+                and self.options.feed == AUTOMATIC
+            )
         )
         self.table = ranked_table(
-            self._source,
+            sparse_columns(self._source, "x") if self._is_sparse else self._source,
             team,
             times=self.times,
             categorical=list(self.categories),
             coarse=coarse and self._has_histograms(),
+            sparse_dummies=False,
         )
 
     def _has_histograms(self) -> bool:
@@ -122,7 +150,12 @@ class Problem:
             # Every group is present, so ranks number them, after the rank of missing values.
             groups, first = self.groups[feature], self.table.has_missing(feature)
             return groups.highest[lower - first], groups.lowest[upper - first]
-        if type(lower) is int:
+        if self._is_sparse:
+            ranked = table_column(self._source, feature)
+            lower, upper = (
+                (ranked == self.table.value(feature, r)).argmax() for r in (lower, upper)
+            )
+        elif type(lower) is int:
             lower, upper = self.table.row_of(feature, lower), self.table.row_of(feature, upper)
         else:
             by_rank = column.take(self.table.rows_by_rank(feature))
@@ -139,10 +172,14 @@ class Problem:
 
     def present_categories(self, feature: int) -> np.ndarray:
         """The codes of the categories that some row with weight has."""
-        codes, weights = _column(self._source, feature), self.targets.weights
+        codes, weights = table_column(self._source, feature), self.targets.weights
         codes = codes if weights is None else codes[weights > 0]
         return np.flatnonzero(np.bincount(codes[codes == codes].astype(np.intp)))
 
 
-def _column(table: Columns, feature: int) -> np.ndarray:
-    return table[feature] if isinstance(table, list) else table[:, feature]
+def _rankable_sparse(X: Any) -> Any:
+    """Values that floats would merge become codes in the same order, in which zero stays zero."""
+    if not fits_float64(X.data):
+        codes = factorize("x", np.append(X.data, X.dtype.type(0)))[1]
+        return type(X)((codes[:-1] - codes[-1], X.indices, X.indptr), shape=X.shape)
+    return X

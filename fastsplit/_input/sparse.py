@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import EXACT_INTEGERS, check_size, label_column
+from .arrays import EXACT_INTEGERS, check_size, is_sparse, label_column
 from .floats import distinct_floats, fits_float64, rounded_up
 
 
@@ -71,12 +71,28 @@ def canonical(X: Any, layout: str, name: str) -> Any:
     return X
 
 
-def dense_column(X: Any, feature: int) -> np.ndarray:
-    """One feature of a canonical CSC matrix."""
+def table_column(X: Any, feature: int) -> np.ndarray:
+    """One feature of a list of columns, of an array or of a canonical CSC matrix."""
+    if isinstance(X, list | np.ndarray):
+        return X[feature] if isinstance(X, list) else X[:, feature]
     stored = slice(X.indptr[feature], X.indptr[feature + 1])
     column = np.zeros(X.shape[0], X.dtype)
     column[X.indices[stored]] = X.data[stored]
     return column
+
+
+def dense_if_one_column(X: Any) -> Any:
+    """One sparse column costs no more as an array, and then takes every option."""
+    if is_sparse(X) and X.shape[1:] in ((), (1,)):
+        return table_column(canonical(X, "csc", "x"), 0)
+    return X
+
+
+def check_sparse_options(categorical_features: Any, tolerance: Any) -> None:
+    # "from_dtype" finds no categories in a matrix of numbers.
+    if tolerance or categorical_features is not None and str(categorical_features) != "from_dtype":
+        name = "tolerance" if tolerance else "categorical_features"
+        raise TypeError(f"{name} cannot be used with a sparse table: make it dense")
 
 
 def _contiguous(array: np.ndarray, dtype: Any) -> np.ndarray:

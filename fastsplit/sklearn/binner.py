@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._input.options import check_integer, read_monotonic
-from .._input.sparse import dense_column, read_sparse
+from .._input.sparse import read_sparse, table_column
 from .._input.targets import RegressionTargetError, read_targets, read_weights
 from ..binning import bin_edges
 from ..growing import grow_tree
@@ -120,7 +120,7 @@ class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimato
         def find_edges(j: int, direction: int) -> np.ndarray:
             if issparse(X) and X.indptr[j] == X.indptr[j + 1]:
                 return np.empty(0)
-            column = dense_column(X, j) if issparse(X) else X[:, j]
+            column = table_column(X, j)
             if self.min_impurity_decrease == "auto":
                 n_counted = _count_rows(column == column, weights)
                 options["min_impurity_decrease"] = _TIMES_NOISE * root.impurity[0] / n_counted
@@ -210,7 +210,7 @@ def _bin_sparse(X: Any, edges_by_column: list[np.ndarray]) -> Any:
         stored = slice(X.indptr[j], X.indptr[j + 1])
         is_full = len(edges) and edges[0] < 0
         rows.append(np.arange(X.shape[0], dtype=np.int32) if is_full else X.indices[stored])
-        codes.append(_count_edges_below(dense_column(X, j) if is_full else X.data[stored], edges))
+        codes.append(_count_edges_below(table_column(X, j) if is_full else X.data[stored], edges))
     indptr = np.cumsum([0, *map(len, rows)], dtype=np.int64)
     binned = type(X)((np.concatenate(codes, dtype=np.intp), np.concatenate(rows), indptr), X.shape)
     binned.eliminate_zeros()

@@ -22,6 +22,8 @@ from support.estimator_cases import (
     output,
     table,
 )
+from support.problems import seeded
+from support.sparse_cases import LAYOUTS, stored_as, thinned
 
 COLUMNS = {
     "array": lambda values: np.array(values)[:, None],
@@ -79,21 +81,32 @@ def test_names_and_widths_are_checked(kind):
         model.predict(X[:, :3])
 
 
-@every_estimator
-@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "lil", "dok", "bsr", "matrix", "int64"])
+@every_reader
+@pytest.mark.parametrize("layout", LAYOUTS)
 def test_sparse_input_gives_the_dense_model(kind, layout):
+    rng = seeded(kind.__name__, layout)
     X, y = table(kind, 100)
-    X[X < 0] = 0
     X[X[:, 0] > 0, 0] += 2**40
-    X[0, 1] = np.nan
-    if layout == "int64":
-        given = sparse.csr_array(X)
-        given.indices, given.indptr = given.indices.astype(int), given.indptr.astype(int)
-    else:
-        given = sparse.csr_matrix(X) if layout == "matrix" else sparse.coo_array(X).asformat(layout)
+    X[rng.random(X.shape) < 0.05] = np.nan
+    given = stored_as(layout, X := thinned(rng, X), rng)
+    if kind is TreeBinner:
+        binner = TreeBinner(min_impurity_decrease=0.0)
+        assert_array_equal(binner.fit_transform(given, y).toarray(), binner.fit_transform(X, y))
+        return
     model, expected = make(kind).fit(given, y), make(kind).fit(X, y)
     assert_same_trees(model, expected)
     assert_array_equal(output(model, given), output(expected, X))
+
+
+@pytest.mark.parametrize("fill", [0.0, np.nan])
+def test_a_frame_of_sparse_columns_gives_the_dense_model(fill):
+    X, y = table(TREES[1])
+    X[X < 0] = fill
+    frame = pd.DataFrame(X, columns=list("abcd")).astype(pd.SparseDtype(float, fill))
+    model, expected = make(TREES[1]).fit(frame, y), make(TREES[1]).fit(X, y)
+    assert_same_trees(model, expected)
+    assert_array_equal(model.predict(frame), expected.predict(X))
+    assert model.feature_names_in_.tolist() == list("abcd")
 
 
 @every_estimator
