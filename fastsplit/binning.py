@@ -27,11 +27,36 @@ def bin_edges(
     monotonic_cst: int = 0,
     tolerance: Any = 0.0,
 ) -> Any:
-    """The sorted, finite splits of a best-first tree on one column: at most `max_bins - 1`.
+    """Find the edges of supervised bins: the splits of a best-first tree on one column.
 
-    Bins are closed on the right, as in `pd.cut(x, [-inf, *edges, inf])`. Missing rows take no
-    part. `monotonic_cst` of 1 or -1 makes the bins' targets rise or fall with x. The other
-    arguments are those of `grow_tree`.
+    Bins are closed on the right, as in ``pd.cut(x, [-inf, *edges, inf])``.
+
+    Parameters
+    ----------
+    x : array-like of shape (n_samples,)
+        Numbers, times or ordered categories. Rows with a missing value take no part.
+    y : array-like of shape (n_samples,)
+        Labels or numeric targets.
+    max_bins : int
+        The most bins, which is one more than the most edges.
+    criterion, sample_weight, tolerance : optional
+        As in :func:`best_split`.
+    min_samples_leaf, min_weight_fraction_leaf, min_impurity_decrease : optional
+        As in :func:`grow_tree`, with a bin for a leaf.
+    monotonic_cst : {-1, 0, 1}, default=0
+        1 makes the bins' targets rise with x, and -1 makes them fall.
+
+    Returns
+    -------
+    ndarray of shape (n_edges,)
+        The finite edges in ascending order: floats for numbers, and otherwise the column's times or
+        categories. A pandas column with a time zone gives a DatetimeIndex.
+
+    Examples
+    --------
+    >>> from fastsplit import bin_edges
+    >>> bin_edges([19, 23, 31, 38, 45, 52, 60, 71], [1, 1, 0, 0, 0, 0, 1, 1], max_bins=3)
+    array([27., 56.])
     """
     max_bins = check_integer("max_bins", max_bins, 2)
     if not isinstance(monotonic_cst, int | np.integer) or monotonic_cst not in (-1, 0, 1):

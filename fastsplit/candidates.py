@@ -16,9 +16,34 @@ _MOST_ROWS_SHOWN = 30
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Candidates:
-    """One column's splits in ascending order, as arrays. `best` is the winner's index, or None.
+    """What :func:`candidate_splits` returns: one column's splits in ascending order, as arrays.
 
-    With missing values a threshold appears twice, first with them on the right.
+    With missing values a threshold appears twice, first with them on the right. It prints as a
+    table.
+
+    Attributes
+    ----------
+    threshold, missing_go_to_left, n_left, n_right, impurity, gain : ndarray of shape (n_splits,)
+        As in :class:`Split`.
+    impurity_left, impurity_right : ndarray of shape (n_splits,)
+        The impurity of each side.
+    best : int or None
+        The index of the split that :func:`best_split` finds, if it finds one.
+    parent_impurity : float
+        The impurity before any split.
+    has_missing : bool
+        Whether a row with weight lacks a value.
+    criterion : str
+        The name of the impurity.
+    feature_name : hashable or None
+        The column's name, if it has one.
+
+    Examples
+    --------
+    >>> from fastsplit import candidate_splits
+    >>> candidates = candidate_splits([2, 4, 7, 9], ["A", "A", "B", "B"])
+    >>> len(candidates), candidates.best, candidates.n_left
+    (3, 1, array([1, 2, 3]))
     """
 
     threshold: np.ndarray
@@ -43,13 +68,43 @@ class Candidates:
         return {name: value for name, value in named.items() if isinstance(value, np.ndarray)}
 
     def to_frame(self) -> Any:
-        """A pandas DataFrame with one row for each split."""
+        """Put the splits in a table. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each split, and one column for each array.
+
+        Examples
+        --------
+        >>> from fastsplit import candidate_splits
+        >>> candidate_splits([2, 4, 7], [0, 0, 1]).to_frame()[["threshold", "n_left"]]
+           threshold  n_left
+        0        3.0       1
+        1        5.5       2
+        """
         import pandas as pd
 
         return pd.DataFrame(self._arrays())
 
     def plot(self, ax: Any = None) -> Any:
-        """Draw impurity against threshold, and return the matplotlib Axes."""
+        """Draw impurity against threshold. This needs matplotlib.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> from fastsplit import candidate_splits
+        >>> ax = candidate_splits([2, 4, 7, 9], [0, 0, 1, 1]).plot()
+        """
         from ._model.plot import plot_candidates
 
         return plot_candidates(self, ax)
@@ -93,7 +148,29 @@ def candidate_splits(
     tie_break: str = "lowest",
     tolerance: Any = 0.0,
 ) -> Candidates:
-    """Score every valid split of one column. The arguments are those of `best_split`."""
+    """Score every valid split of one column.
+
+    Parameters
+    ----------
+    x : array-like of shape (n_samples,)
+        Numbers, times or ordered categories. Values may be missing.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Labels or numeric targets.
+    criterion, sample_weight, min_samples_leaf, tie_break, tolerance : optional
+        As in :func:`best_split`.
+
+    Returns
+    -------
+    Candidates
+        The splits and their scores.
+
+    Examples
+    --------
+    >>> from fastsplit import candidate_splits
+    >>> candidates = candidate_splits([2, 4, 7, 9], ["A", "A", "B", "B"])
+    >>> candidates.threshold, candidates.gain.round(2)
+    (array([3. , 5.5, 8. ]), array([0.17, 0.5 , 0.17]))
+    """
     problem = Problem(x, y, criterion, sample_weight, min_samples_leaf, tie_break, tolerance)
     if problem.n_columns != 1:
         raise ValueError(f"x must be one column, but has {problem.n_columns}")

@@ -54,11 +54,53 @@ def grow_tree(
 ) -> Tree:
     """Grow a tree in which every node has its best split.
 
-    Parameters that scikit-learn's trees have mean what they mean there. `criterion`,
-    `categorical_features` and `tolerance` are as in `best_split`, and `y` may have several
-    columns. `tie_break` is "lowest", "highest", or "random" for scikit-learn's own rule.
-    `random_state` matters only for "random" and for `max_features`. The tree does not depend on
-    `n_jobs`.
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_samples, n_features) or (n_samples,)
+        Numbers, times or categories. Values may be missing.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Labels or numeric targets.
+    criterion, sample_weight, categorical_features : optional
+        As in :func:`best_split`.
+    max_depth : int, optional
+        The most splits between the root and a leaf.
+    min_samples_split : int or float, default=2
+        The fewest rows in a node that is split, or a fraction of all rows.
+    min_samples_leaf : int or float, default=1
+        The fewest rows in a leaf, or a fraction of all rows.
+    min_weight_fraction_leaf : float, default=0.0
+        The least share of all weight in a leaf.
+    min_impurity_decrease : float, default=0.0
+        The least gain of a split, times its node's share of all weight.
+    max_leaf_nodes : int, optional
+        The most leaves. The tree then grows best first.
+    max_features : int, float or {"sqrt", "log2"}, optional
+        How many columns each node draws, or what fraction of them. By default it searches all.
+    monotonic_cst : array-like of shape (n_features,), optional
+        1 makes the prediction rise with a column, -1 makes it fall, and 0 leaves it free. For two
+        classes, that is the probability of the second.
+    tie_break : {"lowest", "highest", "random"}, default="lowest"
+        As in :func:`best_split`. "random" is scikit-learn's own rule.
+    tolerance : float or duration, default=0.0
+        As in :func:`best_split`. A column is grouped once, for the whole tree.
+    random_state : int, RandomState or Generator, optional
+        It matters only with `max_features` or ``tie_break="random"``.
+    n_jobs : int, optional
+        The threads; -1 is one for each CPU. The tree does not depend on it.
+
+    Returns
+    -------
+    Tree
+        The fitted tree.
+
+    Examples
+    --------
+    >>> from fastsplit import grow_tree
+    >>> tree = grow_tree([[1, 0], [2, 5], [3, 0], [4, 5]], ["a", "b", "a", "c"])
+    >>> tree
+    Tree(5 nodes, 3 leaves, depth 2)
+    >>> tree.predict([[9, 9]]).tolist()
+    ['c']
     """
     source: Any
     tolerance = check_tolerance(tolerance)

@@ -27,11 +27,39 @@ from ._model.text import category_set, feature_label, number
 
 
 class Split(NamedTuple):
-    """A split: rows with `x <= threshold` go left, and so do missing ones if `missing_go_to_left`.
+    """What :func:`best_split` returns: one split, as an immutable named tuple.
 
-    `lower` and `upper` are the observed values on either side. Missing-against-the-rest has
-    threshold inf and no `upper`. `impurity` is the weighted mean of both sides' impurities.
-    A categorical split has its `categories_left` and `categories_right` instead of a threshold.
+    Attributes
+    ----------
+    feature : int
+        The index of the column.
+    feature_name : hashable or None
+        Its name, if it has one.
+    threshold : number, time, category or None
+        Rows with ``x <= threshold`` go left. It is inf for missing values against the rest, and
+        None for a split into subsets of categories.
+    lower, upper : number, time, category or None
+        The observed values on either side: ``lower <= threshold < upper``. `upper` is None where
+        the threshold is inf.
+    missing_go_to_left : bool
+        The side of missing values. If the data had none, it is the side with more rows.
+    n_left, n_right : int
+        The rows on each side.
+    impurity : float
+        The weighted mean of the two sides' impurities.
+    parent_impurity : float
+        The impurity before the split.
+    gain : float
+        ``parent_impurity - impurity``.
+    categories_left, categories_right : tuple or None
+        The categories on each side, for a categorical or an ordered column.
+
+    Examples
+    --------
+    >>> from fastsplit import best_split
+    >>> split = best_split([2, 4, 7, 9], ["A", "A", "B", "B"])
+    >>> split.lower, split.threshold, split.upper, split.gain
+    (4, 5.5, 7, 0.5)
     """
 
     feature: int
@@ -49,7 +77,25 @@ class Split(NamedTuple):
     categories_right: tuple[Any, ...] | None = None
 
     def goes_left(self, x: Any) -> np.ndarray:
-        """Which rows go left. `x` is this split's column, a table that has it, or one value."""
+        """Apply the split.
+
+        Parameters
+        ----------
+        x : scalar, array-like or sparse matrix
+            One value, the split's column, or a table that has it. A frame's column is found by
+            name.
+
+        Returns
+        -------
+        ndarray of bool
+            True for each row that goes left. One value gives one bool.
+
+        Examples
+        --------
+        >>> from fastsplit import best_split
+        >>> best_split([2, None, 7, 9], [0, 0, 1, 1]).goes_left([3, 8, None])
+        array([ True, False,  True])
+        """
         if np.isscalar(x) or not hasattr(x, "__len__") or getattr(x, "ndim", None) == 0:
             return self.goes_left([x[()] if isinstance(x, np.ndarray) else x])[0]
         column = self._pick_column(x)
@@ -111,23 +157,46 @@ def best_split(
     tolerance: Any = 0.0,
     n_jobs: int | None = None,
 ) -> Split | None:
-    """Find the split with the lowest weighted impurity, over one column or all columns of a table.
+    """Find the split with the lowest weighted impurity, in one column or in all of a table.
 
-    Args:
-        x: One column or a 2-D table of numbers or times. Missing values are allowed.
-        y: Labels or numeric targets, one for each row.
-        criterion: "gini", "entropy" ("log_loss"), "squared_error", "absolute_error" or "poisson".
-            None is Gini, unless y looks like a regression target, which raises.
-        sample_weight: Non-negative weights. Rows of weight zero take no part.
-        min_samples_leaf: The fewest rows that a side may have, or a fraction of all rows.
-        categorical_features: Columns to split into subsets: indices, names, a mask or "from_dtype".
-        tie_break: "lowest" prefers the first column, the lowest split, then missing values on the
-            right. "highest" is its mirror.
-        tolerance: Neighbouring values within this distance count as one.
-        n_jobs: Threads over columns; -1 means one for each CPU. The split does not depend on it.
+    Parameters
+    ----------
+    x : array-like or sparse matrix of shape (n_samples,) or (n_samples, n_features)
+        Numbers, times or categories. Values may be missing.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Labels or numeric targets.
+    criterion : str, optional
+        "gini", "entropy" (or "log_loss"), "squared_error", "absolute_error" or "poisson". The
+        default is Gini, and an error if y looks like a regression target.
+    sample_weight : array-like of shape (n_samples,), optional
+        Non-negative weights. Rows of weight zero take no part.
+    min_samples_leaf : int or float, default=1
+        The fewest rows on a side, or a fraction of all rows.
+    categorical_features : array-like or "from_dtype", optional
+        The columns to split into subsets: indices, names or a boolean mask. "from_dtype" takes
+        all columns of text or of unordered categories.
+    tie_break : {"lowest", "highest"}, default="lowest"
+        "lowest" prefers the first column, then the lowest split, then missing values on the
+        right. "highest" is its mirror.
+    tolerance : float or duration, default=0.0
+        Neighbouring values within this distance count as one value, in a chain. For times, a
+        number counts the column's unit.
+    n_jobs : int, optional
+        The threads that share the columns; -1 is one for each CPU. The split does not depend on it.
 
-    Returns:
-        The split, or None if the targets are all equal or no split is valid.
+    Returns
+    -------
+    Split or None
+        None if the targets are all equal or no split is valid.
+
+    Examples
+    --------
+    >>> from fastsplit import best_split
+    >>> best_split([2, 4, 7, 9], ["A", "A", "B", "B"]).threshold
+    5.5
+    >>> split = best_split([[1, 30], [2, 10], [3, 40]], [9.5, 1.0, 9.0], criterion="squared_error")
+    >>> split.feature, split.threshold
+    (1, 20.0)
     """
     problem = Problem(
         x, y, criterion, sample_weight, min_samples_leaf, tie_break, tolerance, categorical_features
@@ -138,9 +207,29 @@ def best_split(
 
 
 def best_threshold(values: Any, labels: Any) -> tuple[Any, float]:
-    """The lowest threshold with the least weighted Gini impurity, and that impurity.
+    """Find the lowest threshold with the least weighted Gini impurity.
 
-    Returns (None, inf) if the column has one distinct value.
+    Unlike :func:`best_split`, it gives pure labels their lowest split, with an impurity of 0.
+
+    Parameters
+    ----------
+    values : array-like of shape (n_samples,)
+        One column.
+    labels : array-like of shape (n_samples,)
+        Each row's class.
+
+    Returns
+    -------
+    threshold : number, time or None
+        None if the column has one distinct value.
+    impurity : float
+        The weighted Gini impurity of the split, or inf if there is none.
+
+    Examples
+    --------
+    >>> from fastsplit import best_threshold
+    >>> best_threshold([2, 4, 7, 9], ["A", "A", "B", "B"])
+    (5.5, 0.0)
     """
     try:
         problem = Problem(values, labels, "gini", None, 1, "lowest", 0.0)

@@ -21,9 +21,21 @@ def _node_array(field: str, doc: str) -> Any:
 
 
 class Tree:
-    """What `grow_tree` returns. Node 0 is the root, and the arrays are scikit-learn's, read-only.
+    """What :func:`grow_tree` returns. ``print(tree)`` shows its rules.
 
-    `print(tree)` shows its rules.
+    Node 0 is the root. The arrays are those of scikit-learn's ``tree_``, and are read-only.
+
+    Attributes
+    ----------
+    max_depth : int
+        The most splits between the root and a leaf.
+
+    Examples
+    --------
+    >>> from fastsplit import grow_tree
+    >>> tree = grow_tree([2, 4, 7, 9], ["A", "A", "B", "B"])
+    >>> tree.threshold, tree.n_node_samples
+    (array([ 5.5, -2. , -2. ]), array([4, 2, 2]))
     """
 
     children_left: np.ndarray = _node_array("left_child", "Each node's child; -1 in a leaf.")
@@ -47,22 +59,27 @@ class Tree:
 
     @property
     def node_count(self) -> int:
+        """The number of splits and leaves."""
         return len(self._nodes)
 
     @property
     def n_leaves(self) -> int:
+        """The number of leaves."""
         return (self.node_count + 1) // 2
 
     @property
     def n_features(self) -> int:
+        """The number of training columns."""
         return self._schema.n_features
 
     @property
     def feature_names(self) -> list[Hashable] | None:
+        """Their names, or None if they had none."""
         return None if self._schema.names is None else list(self._schema.names)
 
     @property
     def n_outputs(self) -> int:
+        """The number of columns of y."""
         return self._values.shape[1]
 
     @property
@@ -81,7 +98,24 @@ class Tree:
         return totals / (totals.sum() or 1.0)
 
     def categories_left(self, node: int) -> tuple[Any, ...] | None:
-        """The training categories that go left at a categorical split; None for other nodes."""
+        """List the training categories that go left at a node.
+
+        Parameters
+        ----------
+        node : int
+            The node's index.
+
+        Returns
+        -------
+        tuple or None
+            None unless the node splits a categorical or an ordered column.
+
+        Examples
+        --------
+        >>> from fastsplit import grow_tree
+        >>> grow_tree(["a", "b", "c"], [0, 1, 0], categorical_features=[0]).categories_left(0)
+        ('a', 'c')
+        """
         node = range(self.node_count)[node]
         feature = int(self.feature[node])
         if (order := self._schema.orders.get(feature)) is not None:
@@ -103,14 +137,48 @@ class Tree:
         return Predictor.of_arrays(self._nodes, self._values, self._arrays.exceptions, n_categories)
 
     def apply(self, X: Any) -> np.ndarray:
-        """The leaf that each row reaches."""
+        """Find the leaf that each row reaches.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            New rows. A frame must have the training columns, in their order.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The leaves' indices among the nodes.
+
+        Examples
+        --------
+        >>> from fastsplit import grow_tree
+        >>> grow_tree([[2], [7]], ["A", "B"]).apply([[3], [8]])
+        array([1, 2])
+        """
         matrix = self._schema.matrix(X)
         leaves = np.empty(X.shape[0] if type(matrix) is tuple else len(matrix), np.intp)
         self._predictor.apply(matrix, leaves[:, None])
         return leaves
 
     def predict(self, X: Any) -> np.ndarray:
-        """Each row's likeliest class, or its leaf's value. One column for each output."""
+        """Predict each row's likeliest class, or its leaf's mean or median.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            New rows. A frame must have the training columns, in their order.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The predictions.
+
+        Examples
+        --------
+        >>> from fastsplit import grow_tree
+        >>> grow_tree([[2], [2], [7]], [1, 2, 9], criterion="squared_error").predict([[3], [8]])
+        array([1.5, 9. ])
+        """
         leaves = self.apply(X)
         if self._classes is None:
             values = self._values[:, :, 0].take(leaves, axis=0)
@@ -127,7 +195,24 @@ class Tree:
         return [classes.take(codes[:, k]) for k, classes in enumerate(self._classes or ())]
 
     def predict_proba(self, X: Any) -> np.ndarray | list[np.ndarray]:
-        """Class fractions in the order of `classes`; a list of them for several outputs."""
+        """Give the class fractions of each row's leaf.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            New rows. A frame must have the training columns, in their order.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The fractions in the order of `classes`. Several outputs give a list of such arrays.
+
+        Examples
+        --------
+        >>> from fastsplit import grow_tree
+        >>> grow_tree([[2], [2], [7]], ["A", "B", "B"]).predict_proba([[3]])
+        array([[0.5, 0.5]])
+        """
         if self._classes is None:
             raise ValueError("predict_proba needs a classification tree: use predict")
         values = self._values.take(self.apply(X), axis=0)
