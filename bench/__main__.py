@@ -9,7 +9,7 @@ from time import perf_counter
 from bench import records
 from bench.jobs import Job, Scale
 from bench.measure import in_own_process
-from bench.records import Record
+from bench.records import ERROR, Record
 from bench.suites import SUITES
 
 
@@ -23,6 +23,9 @@ def parse_arguments() -> argparse.Namespace:
         default="",
         metavar="REGEX",
         help="run the jobs whose 'model: table form: contender' matches",
+    )
+    parser.add_argument(
+        "--resume", action="store_true", help="skip the jobs that already have a reading"
     )
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to check that it runs")
     parser.add_argument("--data", type=Path, default=records.DATA_FILE, help="the data file")
@@ -40,7 +43,7 @@ def run(job: Job, heading: Record, path: Path) -> bool:
     lines = [
         heading._replace(reading=name, value=f"{value:.5g}") for name, value in readings.items()
     ]
-    records.append(path, lines or [heading._replace(reading="error", note=error)])
+    records.append(path, lines or [heading._replace(reading=ERROR, note=error)])
     shown = error or "; ".join(f"{name} {value:.3g}" for name, value in readings.items())
     print(f"{heading.label}: {shown}", flush=True)
     return not error
@@ -53,7 +56,10 @@ def main() -> int:
     def is_chosen(record: Record) -> bool:
         return record.suite in suites and bool(re.search(arguments.only, record.label))
 
-    records.start(arguments.data, is_chosen)
+    def is_replaced(record: Record) -> bool:
+        return is_chosen(record) and (record.reading == ERROR or not arguments.resume)
+
+    done = {record.job for record in records.start(arguments.data, is_replaced)}
     n_errors = 0
     for suite in suites:
         start = perf_counter()
@@ -61,7 +67,7 @@ def main() -> int:
             workload = job.workload
             shape = "{}x{}".format(*workload.X.shape)
             heading = Record(suite, job.model, workload.name, workload.form, shape, job.contender)
-            if is_chosen(heading):
+            if is_chosen(heading) and heading.job not in done:
                 n_errors += not run(job, heading, arguments.data)
         print(f"== {suite} took {perf_counter() - start:.0f} s", flush=True)
     print(f"{n_errors} jobs failed.")

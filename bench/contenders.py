@@ -31,10 +31,12 @@ class Model:
     def but(self, **params: Any) -> Model:
         return Model(self.family, self.params | params)
 
-    def build(self, library: Any, workload: Workload) -> Any:
+    def class_name(self, workload: Workload) -> str:
         kind = "Classifier" if workload.classifies else "Regressor"
-        name = self.family if self.family == "IsolationForest" else self.family + kind
-        return getattr(library, name)(**self.params, random_state=0)
+        return self.family if self.family == "IsolationForest" else self.family + kind
+
+    def build(self, library: Any, workload: Workload) -> Any:
+        return getattr(library, self.class_name(workload))(**self.params, random_state=0)
 
     def fit(self, contender: str, workload: Workload) -> Any:
         """Fit a new model, so that no repeat can use an earlier one's work."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-Readings = dict[str, float]
+type Readings = dict[str, float]
 
 STOPPED = "stopped after"  # The reading of a job that reached its time limit.
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from bench import figures as f
 from bench.contenders import PATCH
 from bench.figures import Cell, Figure, Row
-from bench.records import MACHINE, Record
+from bench.records import ERROR, MACHINE, Record
 from bench.workloads import FORMS
 
 HEADLINE = [f.FOREST, f.PATCHED_FOREST, f.EXTRA_TREES[0], f.TREE, f.BOOSTING[0]]
@@ -56,7 +56,7 @@ def results(records: list[Record]) -> str:
         blocks += [f"## {title}", caption, _by_workload(records, columns)]
     blocks += ["## Particular cases", _by_case(records, f.CASES)]
     blocks += ["## Costs", "Lower is better.", _by_case(records, f.COSTS)]
-    if errors := [f"- {r.label}: `{r.note}`" for r in records if r.reading == "error"]:
+    if errors := [f"- {r.label}: `{r.note}`" for r in records if r.reading == ERROR]:
         blocks += ["## Failures", "\n".join(errors)]
     return "\n\n".join(blocks) + "\n"
 

@@ -1,18 +1,26 @@
 """Forests of other libraries, set to grow the trees that scikit-learn grows by default."""
 
 import math
+import os
+import pickle
+import signal
+import subprocess
 from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from sklearn.impute import SimpleImputer
 
 from bench.contenders import Model
-from bench.measure import Readings, best_time
+from bench.measure import STOPPED, Readings, best_time
 from bench.workloads import Workload
 
-Fit = Callable[[], Any]
+type Fit = Callable[[], Any]
+
+# Snap ML has no build for the Pythons that fastsplit supports, so it runs in another, if given.
+SNAP_ML_PYTHON = os.environ.get("SNAP_ML_PYTHON")
 
 
 def _intelex(library: Any, model: Model, workload: Workload) -> Fit:
@@ -26,12 +34,6 @@ def _intelex(library: Any, model: Model, workload: Workload) -> Fit:
 
 def _exact_intelex(library: Any, model: Model, workload: Workload) -> Fit:
     return _intelex(library, model.but(max_bins=len(workload.y), min_bin_size=1), workload)
-
-
-def _snap_ml(library: Any, model: Model, workload: Workload) -> Fit:
-    max_features = "sqrt" if workload.classifies else None
-    model = model.but(use_histograms=False, max_features=max_features, n_jobs=1)
-    return lambda: model.build(library, workload).fit(workload.X, workload.y)
 
 
 def _ydf(library: Any, model: Model, workload: Workload) -> Fit:
@@ -52,13 +54,32 @@ def _ydf(library: Any, model: Model, workload: Workload) -> Fit:
 PEERS = {
     "intelex": ("sklearnex.ensemble", _intelex),
     "exact intelex": ("sklearnex.ensemble", _exact_intelex),
-    "Snap ML": ("snapml", _snap_ml),
     "YDF": ("ydf", _ydf),
 }
 
 
 def time_forest(peer: str, model: Model, workload: Workload, budget: float) -> Readings:
-    """Missing values are filled off the clock, since not every peer takes them."""
     module, prepare = PEERS[peer]
-    filled = replace(workload, X=SimpleImputer().fit_transform(workload.X))
-    return {"time": best_time(prepare(import_module(module), model, filled), budget)[0]}
+    return {"time": best_time(prepare(import_module(module), model, workload), budget)[0]}
+
+
+def time_snap_ml(model: Model, workload: Workload, limit: float) -> Readings:
+    params = model.params | {
+        "use_histograms": False,
+        "max_features": "sqrt" if workload.classifies else None,
+        "n_jobs": 1,
+        "random_state": 0,
+    }
+    job = (model.class_name(workload), params, workload.X, workload.y, limit)
+    # With -I, the modules beside the script cannot hide others of the same name.
+    command = [SNAP_ML_PYTHON, "-I", Path(__file__).with_name("snap_ml.py")]
+    done = subprocess.run(command, input=pickle.dumps(job), stdout=subprocess.PIPE)
+    if done.returncode == -signal.SIGALRM:
+        return {STOPPED: limit}
+    done.check_returncode()
+    return {"time": float(done.stdout)}
+
+
+def without_missing(workload: Workload) -> Workload:
+    """Not every peer takes missing values, so they become the column's mean."""
+    return replace(workload, X=SimpleImputer().fit_transform(workload.X))

@@ -4,20 +4,23 @@ import csv
 import os
 import platform
 import re
+import subprocess
 from collections.abc import Callable, Iterable
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
+from bench.peers import SNAP_ML_PYTHON
+
 DATA_FILE = Path(__file__).with_name("results.csv")
 MACHINE = "machine"  # The suite of the lines that describe the machine.
+ERROR = "error"  # The reading of a job that failed.
 
 _PACKAGES = (
     "fastsplit",
     "numpy",
     "scikit-learn",
     "scikit-learn-intelex",
-    "snapml",
     "ydf",
     "lightgbm",
 )
@@ -35,6 +38,11 @@ class Record(NamedTuple):
     note: str = ""
 
     @property
+    def job(self) -> tuple[str, ...]:
+        """The fields that all readings of one job share."""
+        return self.suite, self.label, self.shape
+
+    @property
     def label(self) -> str:
         return f"{self.model}: {self.workload} {self.form}: {self.contender}"
 
@@ -49,11 +57,12 @@ def append(path: Path, records: Iterable[Iterable[str]], mode: str = "a") -> Non
         csv.writer(file, lineterminator="\n").writerows(records)
 
 
-def start(path: Path, is_replaced: Callable[[Record], bool]) -> None:
-    """Describe this machine, and keep the earlier lines that the coming run will not replace."""
+def start(path: Path, is_replaced: Callable[[Record], bool]) -> list[Record]:
+    """Describe this machine, and keep and return the lines that the run will not replace."""
     earlier = read(path) if path.exists() else []
     kept = [record for record in earlier if record.suite != MACHINE and not is_replaced(record)]
     append(path, [Record._fields, *_machine(), *kept], mode="w")
+    return kept
 
 
 def _machine() -> list[Record]:
@@ -63,6 +72,9 @@ def _machine() -> list[Record]:
         package.name.replace("_", "-"): package.version for package in metadata.distributions()
     }
     versions = [f"{name} {installed[name]}" for name in _PACKAGES if name in installed]
+    if SNAP_ML_PYTHON:
+        code = "from importlib.metadata import version; print('snapml', version('snapml'), end='')"
+        versions.append(subprocess.check_output([SNAP_ML_PYTHON, "-c", code], text=True))
     return [
         Record(MACHINE, reading="hardware", note=", ".join(hardware)),
         Record(

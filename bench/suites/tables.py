@@ -53,7 +53,7 @@ def _ensembles(
 
 
 def forests(scale: Scale) -> Iterator[Job]:
-    return _ensembles(scale, "forest", forest(scale), scale.workloads(), 5, "predict")
+    return _ensembles(scale, "forest", forest(scale), scale.workloads(), 2, "predict")
 
 
 def peer_forests(scale: Scale) -> Iterator[Job]:
@@ -61,12 +61,13 @@ def peer_forests(scale: Scale) -> Iterator[Job]:
     _import_for_jobs(module for module, _ in peers.PEERS.values())
     model, budget = forest(scale), scale.budget / 2
     for workload in map(_lightened, scale.workloads(DENSE_FORMS)):
-        yield Job(
-            "forest", workload, ESTIMATOR, partial(time_fit, ESTIMATOR, model, workload, budget)
-        )
+        workload = peers.without_missing(workload)
+        job = partial(Job, "forest", workload)
+        yield job(ESTIMATOR, partial(time_fit, ESTIMATOR, model, workload, budget))
         for peer in peers.PEERS:
-            run = partial(peers.time_forest, peer, model, workload, budget)
-            yield Job("forest", workload, peer, run, PEER_LIMIT)
+            yield job(peer, partial(peers.time_forest, peer, model, workload, budget), PEER_LIMIT)
+        if peers.SNAP_ML_PYTHON:
+            yield job("Snap ML", partial(peers.time_snap_ml, model, workload, PEER_LIMIT))
 
 
 def trees(scale: Scale, workloads: Iterable[Workload] | None = None) -> Iterator[Job]:
