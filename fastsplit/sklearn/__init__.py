@@ -13,7 +13,7 @@ from ._version import require_supported_version
 if TYPE_CHECKING:
     from .binner import TreeBinner
     from .boosting import GradientBoostingClassifier, GradientBoostingRegressor
-    from .convert import Float32Warning, to_sklearn
+    from .convert import to_sklearn
     from .forests import (
         ExtraTreesClassifier,
         ExtraTreesRegressor,
@@ -35,7 +35,6 @@ __all__ = [
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
     "FallbackError",
-    "Float32Warning",
     "GradientBoostingClassifier",
     "GradientBoostingRegressor",
     "Patch",
@@ -56,7 +55,6 @@ _MODULES = {
     "ExtraTreeRegressor": "trees",
     "ExtraTreesClassifier": "forests",
     "ExtraTreesRegressor": "forests",
-    "Float32Warning": "convert",
     "GradientBoostingClassifier": "boosting",
     "GradientBoostingRegressor": "boosting",
     "RandomForestClassifier": "forests",

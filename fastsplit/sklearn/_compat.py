@@ -16,10 +16,11 @@ from sklearn.base import _fit_context as fit_context
 from sklearn.ensemble import _forest as forest_module
 from sklearn.ensemble import _gb as boosting_module
 from sklearn.ensemble._bagging import BaseBagging
-from sklearn.ensemble._forest import BaseForest
+from sklearn.ensemble._forest import BaseForest, ForestClassifier, ForestRegressor
 from sklearn.ensemble._gb import BaseGradientBoosting
 from sklearn.ensemble._gb import _init_raw_predictions as initial_scores
 from sklearn.ensemble._gradient_boosting import _random_sample_mask as draw_subsample
+from sklearn.ensemble._iforest import _average_path_length as average_path_length
 from sklearn.ensemble._weight_boosting import BaseWeightBoosting
 from sklearn.tree import BaseDecisionTree
 from sklearn.tree import _classes as tree_module

@@ -5,12 +5,12 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 from sklearn.exceptions import NotFittedError
 
-from .._engine.threads import in_team
+from .._engine.threads import Team
 from .._kernel.predict.predictor import Predictor
-from ._compat import NODE_DTYPE, Tree, count_categories
+from ._compat import NODE_DTYPE, Tree, as_configured_sparse, count_categories
 from ._threads import threads_for
 
 _FEWEST_WALKS_FOR_THREADS = 20_000  # rows times trees
@@ -36,10 +36,14 @@ def find_leaves(predictor: Predictor, X: Any, n_jobs: int | None = 1) -> np.ndar
 def add_values(
     predictor: Predictor, X: Any, out: np.ndarray, n_jobs: int | None = 1, scale: float = 1.0
 ) -> np.ndarray:
-    _share_rows(
-        lambda rows, part: predictor.add_values(rows, part, scale), predictor, X, out, n_jobs
-    )
+    _share_rows(predictor.add_values, predictor, X, out, n_jobs, scale)
     return out
+
+
+def mean_values(predictor: Predictor, X: Any, n_jobs: int | None) -> np.ndarray:
+    totals = add_values(predictor, X, np.zeros((X.shape[0], predictor.width)), n_jobs)
+    totals /= predictor.n_trees
+    return totals
 
 
 def vote(predictor: Predictor, X: Any, n_jobs: int | None = 1) -> np.ndarray:
@@ -48,35 +52,51 @@ def vote(predictor: Predictor, X: Any, n_jobs: int | None = 1) -> np.ndarray:
     return winners
 
 
+def decision_paths(estimators: Sequence[Any], X: Any) -> tuple[Any, np.ndarray]:
+    """A sparse matrix of the nodes that each row passes, and each tree's first column in it."""
+    nodes, starts = predictor_of(estimators).paths(_as_rows(X))
+    firsts = np.cumsum([0, *(estimator.tree_.node_count for estimator in estimators)])
+    paths = csr_array((np.ones_like(nodes), nodes, starts), shape=(X.shape[0], firsts[-1]))
+    return as_configured_sparse(paths), firsts
+
+
+def sum_partial_dependence(
+    estimators: Sequence[Any], grid: Any, features: Any, n_sums: int = 1
+) -> np.ndarray:
+    """`n_sums` by the grid's points. The trees take turns at the sums, as in boosting."""
+    grid, features = np.array(grid, np.float64), np.asarray(features, np.intp)
+    n_features = estimators[0].n_features_in_
+    return predictor_of(estimators).partial_dependence(grid, features, n_features, n_sums).T.copy()
+
+
 def _share_rows(
-    predict: Callable[[Any, np.ndarray], None],
+    predict: Callable[..., None],
     predictor: Predictor,
     X: Any,
     out: np.ndarray,
     n_jobs: int | None,
+    *options: Any,
 ) -> None:
     """Threads take different rows, so each row's sum is made in the same order."""
-    if type(X) is not np.ndarray and issparse(X):
-        X = X.tocsr()
-        starts = np.ascontiguousarray(X.indptr, np.int64)
-        indices, values = _readable(X.indices, np.int32, np.int64), _readable(X.data, "f4", "f8")
+    rows, n_walks = _as_rows(X), len(out) * predictor.n_trees
+    if n_walks < _FEWEST_WALKS_FOR_THREADS or (n_threads := threads_for(n_jobs)) == 1:
+        return predict(rows, out, None, *options)
 
-        def predict_rows(start: int, end: int) -> None:
-            predict((starts[start : end + 1], indices, values, X.shape[1]), out[start:end])
-    else:
-        if not X.flags.aligned or X.dtype.byteorder != "=":
-            X = X.astype(np.float64)
+    def predict_part(start: int, end: int) -> None:
+        part = (rows[0][start : end + 1], *rows[1:]) if type(rows) is tuple else rows[start:end]
+        predict(part, out[start:end], team, *options)
 
-        def predict_rows(start: int, end: int) -> None:
-            predict(X[start:end], out[start:end])
+    with Team(n_threads) as team:
+        team.share(predict_part, len(out))
 
-    if len(out) * predictor.n_trees < _FEWEST_WALKS_FOR_THREADS:
-        predict_rows(0, len(out))
-    else:
-        in_team(
-            threads_for(n_jobs),
-            lambda team: team.share(predict_rows, len(out)) if team else predict_rows(0, len(out)),
-        )
+
+def _as_rows(X: Any) -> Any:
+    """X in a form that the kernel reads."""
+    if type(X) is np.ndarray or not issparse(X):
+        return X if X.flags.aligned and X.dtype.byteorder == "=" else X.astype(np.float64)
+    X = X.tocsr()
+    indices, values = _readable(X.indices, np.int32, np.int64), _readable(X.data, "f4", "f8")
+    return np.array(X.indptr, np.int64), indices, values, X.shape[1]
 
 
 def _readable(array: np.ndarray, narrow: Any, wide: Any) -> np.ndarray:

@@ -21,14 +21,13 @@ from ._compat import (
     warn_of_deprecated_parameters,
 )
 from ._estimators.base import ExactEstimator, extended_init, start_team
-from ._estimators.inspection import sum_partial_dependence
 from ._estimators.labels import encode_labels
 from ._estimators.progress import progress_bar
 from ._estimators.rounds import Patience, Rounds
 from ._estimators.steps import read_values
 from ._estimators.validation import check_fit_input
 from ._estimators.weights import read_weights
-from ._predictor import add_values, find_leaves, predictor_of
+from ._predictor import add_values, find_leaves, predictor_of, sum_partial_dependence
 from ._threads import threads_for
 from .trees import DecisionTreeRegressor
 
@@ -179,9 +178,9 @@ class _ExactBoosting(ExactEstimator):
                 " which is then incorrect unless that predicts a constant.",
                 stacklevel=2,
             )
-        by_class = [[estimator.tree_ for estimator in column] for column in self.estimators_.T]
-        sums = [sum_partial_dependence(trees, grid, features) for trees in by_class]
-        return np.array(sums) * self.learning_rate
+        stages = self.estimators_
+        sums = sum_partial_dependence(stages.ravel(), grid, features, stages.shape[1])
+        return sums * self.learning_rate
 
 
 class GradientBoostingClassifier(_ExactBoosting, stock.GradientBoostingClassifier):

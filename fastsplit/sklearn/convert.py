@@ -1,144 +1,169 @@
-"""Exact models beside tools that cast X to float32."""
+"""Turn fastsplit's models into scikit-learn's own."""
 
 import copy
-import inspect
-import warnings
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.utils.validation import check_is_fitted
 
+from .._engine.grower import Grown
+from ..tree import Tree
+from ._compat import HAS_CATEGORIES, shape_of
 from ._estimators.base import ExactEstimator
-from ._estimators.fallback import as_float32
-from ._estimators.validation import name_column, names_of
-from ._predictor import find_leaves, predictor_of
+from ._estimators.inspection import members_of, refuse_counted_features
+from ._estimators.validation import describe_categories, name_column, names_of
+from ._export import export_tree
+from .trees import DecisionTreeClassifier, DecisionTreeRegressor
 
-_MOST_MISROUTED = 0.01
-_N_ROWS_TRIED = 4000
-_N_SLOTS = 262_139  # a prime
-
-
-class Float32Warning(UserWarning):
-    """A tool that casts X to float32, as shap does, would be wrong about this model."""
-
-
-def warn_of_misrouting(model: Any, trees: Sequence[Any], X: Any, averaged: bool = False) -> None:
-    """Warn if over 1% of the rows would reach another leaf: in any tree, or the average one."""
-    suspects = [tree for tree in trees if getattr(tree, "_float64_cuts", None)]
-    if not suspects:
-        return
-    splits = np.array([split for tree in suspects for split in tree._float64_cuts])
-    features = np.unique(splits[:, 0]).astype(int).tolist()
-    sample = _sample_rows(X)
-    n_rows = len(sample)
-    sample = sample[_may_cross(sample[:, features], splits[:, 1])]
-    if len(sample) <= _MOST_MISROUTED * n_rows:
-        return
-    predictor = predictor_of(suspects)
-    leaves = find_leaves(predictor, sample)
-
-    def misrouted(columns: list[int]) -> float:
-        cast = sample.copy()
-        cast[:, columns] = as_float32(sample[:, columns])
-        moved = find_leaves(predictor, cast) != leaves
-        return (moved.sum() / len(trees) if averaged else moved.any(axis=1).sum()) / n_rows
-
-    if (share := misrouted(features)) > _MOST_MISROUTED:
-        most_split = np.argsort(-np.bincount(splits[:, 0].astype(int)))[: min(len(features), 20)]
-        worst = max(most_split.tolist(), key=lambda feature: misrouted([feature]))
-        warnings.warn(
-            f"This model splits {name_column(names_of(model), worst)} more finely than float32 can."
-            " Its own predictions are exact, but tools that cast X to float32 (shap, ONNX) would"
-            f" send {share:.0%} of the training rows to the wrong leaf. For those, subtract the"
-            " column's offset before fitting, or round it if its last digits are noise.",
-            Float32Warning,
-            stacklevel=_level_of_caller(),
-        )
-
-
-def _sample_rows(X: Any) -> np.ndarray:
-    n_rows, n_columns = X.shape
-    n_tried = min(_N_ROWS_TRIED, max(500, 2**22 // n_columns))
-    if n_rows > n_tried:
-        rows = np.random.default_rng(0).choice(n_rows, n_tried, replace=False)
-        X = (X.tocsr() if issparse(X) else X)[rows]
-    return X.toarray() if issparse(X) else X
-
-
-def _may_cross(rows: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """The cast carries a value across a threshold only if it makes the two equal."""
-
-    def slots(values: np.ndarray) -> np.ndarray:
-        return np.abs(as_float32(values)).view(np.uint32) % _N_SLOTS
-
-    is_taken = np.zeros(_N_SLOTS, bool)
-    is_taken[slots(thresholds)] = True
-    return is_taken[slots(rows)].any(axis=1)
-
-
-def _level_of_caller() -> int:
-    frame, level = inspect.currentframe(), 0
-    while frame and frame.f_globals.get("__name__", "").startswith(("fastsplit.", "sklearn.")):
-        frame, level = frame.f_back, level + 1
-    return level
+_OWN_ATTRIBUTES = {"_float64_cuts", "_saw_missing", "_schema"}
+_ROUNDING_ADVICE = "Pass allow_rounding=True to accept that."
 
 
 def to_sklearn(model: Any, *, allow_rounding: bool = False) -> Any:
-    """A copy of a fitted fastsplit estimator that is scikit-learn's own, and loads without us.
+    """Copy a model into scikit-learn's own classes, so that it loads without fastsplit.
 
-    scikit-learn casts X to float32. If that would carry training values across a split, this raises
-    ValueError, unless `allow_rounding` accepts it.
+    Parameters
+    ----------
+    model : estimator or fastsplit.Tree
+        A fitted fastsplit tree, forest or boosting model; a fitted pipeline, search or other
+        estimator that holds some; or the result of `grow_tree`.
+    allow_rounding : bool, default=False
+        Convert the model even if scikit-learn's cast of X to float32 changes its predictions.
+
+    Returns
+    -------
+    estimator
+        An independent copy that predicts as `model` does.
+
+    Raises
+    ------
+    ValueError
+        If the copy would predict differently: for a split that float32 cannot express, a column of
+        times or ordered categories, or boosting that was fitted on missing values.
+    TypeError
+        If `model` holds nothing to convert, a `TreeBinner`, or a subclass of an estimator.
+
+    Examples
+    --------
+    >>> from fastsplit.sklearn import DecisionTreeClassifier, to_sklearn
+    >>> stock = to_sklearn(DecisionTreeClassifier().fit([[1.0], [2.0], [3.0]], [0, 0, 1]))
+    >>> type(stock).__module__
+    'sklearn.tree._classes'
+    >>> stock.predict([[2.8]])
+    array([1])
     """
+    if isinstance(model, Tree):
+        model = _as_estimator(model, allow_rounding)
+    if isinstance(model, BaseEstimator):
+        check_is_fitted(model)
+    # `deepcopy` lists all that it has copied, so it finds our estimators wherever they are held.
+    copies: dict[int, Any] = {}
+    twin = copy.deepcopy(model, copies)
+    for each in list(copies.values()):
+        # A search keeps its candidates in masked arrays, which do not list what they copy.
+        if isinstance(each, np.ma.MaskedArray) and each.dtype == object:
+            each.data[...] = copy.deepcopy(each.data, copies)
+    ours = [
+        each
+        for each in copies.values()
+        if isinstance(each, BaseEstimator) and any(map(_is_ours, type(each).__mro__))
+    ]
+    if not ours:
+        raise TypeError(f"to_sklearn found no fastsplit model in the {type(model).__name__}")
+    # An ensemble comes before its members here, as only it knows the columns' names.
+    for estimator in sorted(ours, key=lambda each: not hasattr(each, "estimators_")):
+        _check_convertible(estimator, allow_rounding)
+    for estimator in ours:
+        _become_stock(estimator)
+    return twin
+
+
+def _is_ours(kind: type) -> bool:
+    return kind.__module__.startswith("fastsplit.")
+
+
+def _check_convertible(model: Any, allow_rounding: bool) -> None:
+    name = type(model).__name__
     if not isinstance(model, ExactEstimator):
-        raise TypeError(
-            f"to_sklearn takes a fastsplit tree, forest or boosting model, not {type(model)}"
+        raise TypeError(f"scikit-learn has no counterpart of {name}")
+    if not _is_ours(type(model)):
+        raise TypeError(f"to_sklearn would lose what the subclass {name} adds")
+    refuse_counted_features(model, "scikit-learn")
+    if getattr(model, "_saw_missing", False):
+        raise ValueError(
+            f"This {name} was fitted on missing values, which scikit-learn's does not take."
+            " Impute them before fitting."
         )
-    check_is_fitted(model)
-    features = [] if allow_rounding else sorted(set(_features_needing_float64(model)))
+    if allow_rounding:
+        return
+    features: set[int] = set()
+    init = getattr(model, "init_", "zero")
+    for member in members_of(model) + members_of(init):
+        if noted := getattr(member, "_float64_cuts", None):  # Pruning may have removed some.
+            kept = zip(member.tree_.feature.tolist(), member.tree_.threshold.tolist(), strict=True)
+            features.update(feature for feature, _ in set(noted).intersection(kept))
+    _refuse_float64_features(model, features)
+    if not isinstance(init, str | DummyClassifier | DummyRegressor | ExactEstimator):
+        raise ValueError(f"scikit-learn would give init={init} rounded rows. {_ROUNDING_ADVICE}")
+
+
+def _refuse_float64_features(model: Any, features: set[int]) -> None:
     if features:
-        columns = ", ".join(name_column(names_of(model), feature) for feature in features[:10])
+        columns = ", ".join(name_column(names_of(model), j) for j in sorted(features)[:10])
         raise ValueError(
             f"The model has splits on {columns} that float32 cannot express, so scikit-learn would"
-            " predict differently. Before fitting, subtract the offset or round away noise; or"
-            " pass allow_rounding=True."
+            f" predict differently. {_ROUNDING_ADVICE} Or, before fitting, subtract the column's"
+            " offset or round away its noise."
         )
-    return copy.deepcopy(_as_stock(model))
 
 
-def _features_needing_float64(model: Any) -> Iterator[int]:
-    members = getattr(model, "estimators_", [])
-    for member in members.flat if isinstance(members, np.ndarray) else members:
-        yield from _features_needing_float64(member)
-    if isinstance(getattr(model, "init_", None), ExactEstimator):
-        yield from _features_needing_float64(model.init_)
-    if noted := getattr(model, "_float64_cuts", None):
-        # Pruning may have removed some since the tree grew.
-        kept = zip(model.tree_.feature.tolist(), model.tree_.threshold.tolist(), strict=True)
-        yield from (feature for feature, _ in set(noted).intersection(kept))
+def _become_stock(model: Any) -> None:
+    namesake: Any = next(base for base in type(model).__mro__ if not _is_ours(base))
+    for name in set(model._defaults) - set(namesake._get_param_names()) | _OWN_ATTRIBUTES:
+        vars(model).pop(name, None)
+    model.__class__ = namesake
 
 
-def _as_stock(value: Any) -> Any:
-    """The same object graph, with each of our estimators replaced by its namesake."""
-    if isinstance(value, list):
-        return [_as_stock(each) for each in value]
-    if isinstance(value, np.ndarray) and value.dtype == object and value.ndim == 2:
-        return np.fromiter(map(_as_stock, value.flat), object).reshape(value.shape)
-    if not isinstance(value, ExactEstimator):
-        nested = value.get_params().values() if isinstance(value, BaseEstimator) else ()
-        if any(isinstance(each, ExactEstimator) for each in nested):
-            raise TypeError(f"to_sklearn cannot convert the estimators in a {type(value).__name__}")
-        return value
-    if not type(value).__module__.startswith("fastsplit."):
-        raise TypeError(f"to_sklearn would lose what the subclass {type(value).__name__} adds")
-    namesake: Any = next(
-        base for base in type(value).__mro__ if base.__module__.startswith("sklearn.")
-    )
-    stock = object.__new__(namesake)
-    added = set(value._defaults) - set(namesake._get_param_names())
-    for name, attribute in vars(value).items():
-        if name not in added and name not in ("_float64_cuts", "_schema"):
-            setattr(stock, name, _as_stock(attribute))
-    return stock
+def _as_estimator(tree: Tree, allow_rounding: bool) -> Any:
+    """Our estimator with the nodes of a `grow_tree` result."""
+    arrays, schema = tree._arrays, tree._arrays.schema
+    if max(map(len, schema.categories.values()), default=0) > 256 * HAS_CATEGORIES:
+        raise ValueError(f"this scikit-learn's trees split up to {256 * HAS_CATEGORIES} categories")
+    kind = DecisionTreeRegressor if arrays.classes is None else DecisionTreeClassifier
+    model = kind(criterion=arrays.criterion)
+    model.n_features_in_ = model.max_features_ = tree.n_features
+    model.n_outputs_, model._schema = tree.n_outputs, schema
+    if schema.names is not None and all(isinstance(name, str) for name in schema.names):
+        model.feature_names_in_ = np.array(schema.names, object)
+    if is_classifier(model):
+        sizes = np.array([len(classes) for classes in arrays.classes or ()], np.intp)
+        model.classes_, model.n_classes_ = tree.classes, sizes if len(sizes) > 1 else sizes[0]
+    if HAS_CATEGORIES:
+        model.categorical_features = list(schema.categories) or None
+        describe_categories(model, schema)
+    if not allow_rounding:
+        # A tree that fastsplit 0.1 stored does not say which of its splits need float64.
+        noted = arrays.float64_features
+        features = tree.feature[tree.feature >= 0].tolist() if noted is None else noted
+        _refuse_float64_features(model, set(features) - set(schema.categories))
+    nodes = arrays.nodes.copy()
+    nodes["threshold"] = _for_float32(nodes["threshold"])
+    grown = Grown(nodes, nodes["threshold"], arrays.values, arrays.exceptions, arrays.max_depth)
+    model.tree_ = export_tree(grown, shape_of(model))
+    return model
+
+
+def _for_float32(thresholds: np.ndarray) -> np.ndarray:
+    """Thresholds that keep a short decimal on its side after the cast to float32.
+
+    Decimals often land on a midpoint: 0.3 goes left of a threshold of 0.3, but its float32 is
+    larger. The threshold moves just far enough for that one float32 to change sides.
+    """
+    with np.errstate(over="ignore"):
+        nearest = thresholds.astype(np.float32)
+    goes_left = nearest.astype(str).astype(np.float64) <= thresholds
+    stays = (nearest == thresholds) | (goes_left == (nearest <= thresholds)) | np.isinf(nearest)
+    moved = np.where(goes_left, nearest, np.nextafter(nearest, np.float32(-np.inf)))
+    return np.where(stays, thresholds, moved)

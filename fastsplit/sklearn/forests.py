@@ -14,14 +14,20 @@ from . import trees
 from ._compat import DRAWS_ROWS_BY_WEIGHT, count_bootstrap_draws, fit_context
 from ._estimators.base import ExactEstimator
 from ._estimators.bootstrap import Bootstrap
-from ._estimators.inspection import sum_partial_dependence, trace_paths
 from ._estimators.out_of_bag import score_out_of_bag
 from ._estimators.parallel import ForestJob, grow_forest
 from ._estimators.progress import progress_bar
 from ._estimators.steps import encode_targets, make_member
 from ._estimators.validation import check_fit_input, names_of
 from ._estimators.weights import apply_class_weight, check_weights, read_weights
-from ._predictor import add_values, find_leaves, predictor_of, vote
+from ._predictor import (
+    decision_paths,
+    find_leaves,
+    mean_values,
+    predictor_of,
+    sum_partial_dependence,
+    vote,
+)
 
 _MAX_SEED = 2**31 - 1
 
@@ -97,16 +103,14 @@ class _ExactForest(ExactEstimator):
 
     def decision_path(self: Any, X: Any) -> tuple[Any, np.ndarray]:
         """A sparse matrix of the nodes that each row passes, and each tree's first column in it."""
-        leaves = self.apply(X)
-        return trace_paths([estimator.tree_ for estimator in self.estimators_], leaves)
+        X = self._validate_X_predict(X)
+        return decision_paths(self.estimators_, X)
 
     def _mean_values(self: Any, X: Any) -> np.ndarray:
         """Rows by outputs by classes."""
         X = self._validate_X_predict(X)
-        predictor = predictor_of(self.estimators_)
-        totals = add_values(predictor, X, np.zeros((X.shape[0], predictor.width)), self.n_jobs)
-        totals /= predictor.n_trees
-        return totals.reshape(len(totals), self.n_outputs_, -1)
+        means = mean_values(predictor_of(self.estimators_), X, self.n_jobs)
+        return means.reshape(len(means), self.n_outputs_, -1)
 
 
 class _ForestClassifier(_ExactForest):
@@ -138,8 +142,8 @@ class _ForestRegressor(_ExactForest):
     def _compute_partial_dependence_recursion(
         self: Any, grid: Any, target_features: Any
     ) -> np.ndarray:
-        members = [estimator.tree_ for estimator in self.estimators_]
-        return sum_partial_dependence(members, grid, target_features) / len(members)
+        members = self.estimators_
+        return sum_partial_dependence(members, grid, target_features)[0] / len(members)
 
 
 def _init_with(parent: Any, tree_class: type) -> Callable[..., None]:

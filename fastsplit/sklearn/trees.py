@@ -10,14 +10,15 @@ from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
 from .._input.options import TIE_RULES
+from . import _tools  # noqa: F401 (Any estimator may be handed to the tools that this adapts.)
 from ._builder import make_targets
 from ._compat import StrOptions, fit_context
 from ._estimators.base import ExactEstimator, extended_init, start_team
-from ._estimators.inspection import check_links, sum_partial_dependence, trace_paths
+from ._estimators.inspection import check_links
 from ._estimators.steps import encode_targets, make_builder, resolve_parameters
 from ._estimators.validation import check_fit_input, names_of
 from ._estimators.weights import apply_class_weight, check_weights, read_weights
-from ._predictor import find_leaves, predictor_of
+from ._predictor import decision_paths, find_leaves, predictor_of, sum_partial_dependence
 from ._pruning import prune, pruning_path
 from ._threads import threads_for
 
@@ -57,18 +58,17 @@ class _ExactTree(ExactEstimator):
 
     def apply(self: Any, X: Any, check_input: bool = True) -> np.ndarray:
         """The index of the leaf that each row reaches."""
-        if not hasattr(self, "tree_"):  # a failed fit may have set other attributes
-            check_is_fitted(self, "tree_")
-        X = self._validate_X_predict(X, check_input)
-        if self.splitter == "random" and getattr(self, "is_categorical_", None) is not None:
-            check_links(self.tree_)
-            return self.tree_.apply(X.astype(np.float32))  # its subsets are hashes
+        X = self._read_rows(X, check_input)
         return find_leaves(predictor_of([self]), X, self.n_jobs)[:, 0]
 
     def decision_path(self: Any, X: Any, check_input: bool = True) -> Any:
         """A sparse matrix, rows by nodes, of the nodes that each row passes."""
-        leaves = self.apply(X, check_input)
-        return trace_paths([self.tree_], leaves[:, None])[0]
+        return decision_paths([self], self._read_rows(X, check_input))[0]
+
+    def _read_rows(self: Any, X: Any, check_input: bool) -> Any:
+        if not hasattr(self, "tree_"):  # A failed fit may have set other attributes.
+            check_is_fitted(self, "tree_")
+        return self._validate_X_predict(X, check_input)
 
     def _leaf_values(self: Any, X: Any, check_input: bool) -> np.ndarray:
         leaves = self.apply(X, check_input)
@@ -135,7 +135,7 @@ class DecisionTreeRegressor(_ExactTree, stock.DecisionTreeRegressor):
         return values[:, 0, 0] if self.n_outputs_ == 1 else values[:, :, 0]
 
     def _compute_partial_dependence_recursion(self, grid: Any, target_features: Any) -> np.ndarray:
-        return sum_partial_dependence([self.tree_], grid, target_features)
+        return sum_partial_dependence([self], grid, target_features)[0]
 
 
 class ExtraTreeClassifier(DecisionTreeClassifier, stock.ExtraTreeClassifier):

@@ -13,15 +13,12 @@ from support.estimator_cases import (
     REGRESSORS,
     TREES,
     every_estimator,
-    ignore_float32,
     make,
     make_memoriser,
     output,
     table,
     trees_of,
 )
-
-pytestmark = ignore_float32
 
 HARD_COLUMNS = {
     "epoch": EPOCH + np.array([0, 10, 20, 30]),

@@ -9,24 +9,20 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from sklearn.ensemble import ExtraTreesClassifier
 
 from fastsplit._kernel.predict.codes import recode
-from fastsplit.sklearn import RandomForestClassifier, TreeBinner, to_sklearn
+from fastsplit.sklearn import RandomForestClassifier, to_sklearn
 from support.estimator_cases import (
     BOOSTERS,
     FORESTS,
     TREES,
     every_estimator,
-    ignore_float32,
     make,
     needs_categories,
     output,
     table,
     trees_of,
 )
-
-pytestmark = ignore_float32
 
 
 @every_estimator
@@ -96,12 +92,6 @@ def test_sparse_rows_too_many_for_one_block(kind, dtype):
     for wrong in (X[:, :999], X[:0]):
         with pytest.raises(ValueError, match="999 features|0 sample"):
             model.predict(wrong)
-
-
-def test_the_binner_refuses_sparse_rows():
-    X, y = table(TREES[0])
-    with pytest.raises(TypeError, match="Sparse"):
-        TreeBinner().fit(X, y).transform(sparse.csr_array(X))
 
 
 @needs_categories
@@ -198,9 +188,8 @@ def test_members_with_other_kinds_of_splits_are_refused():
     X[:, 0] = np.arange(300) % 5
     model = make(FORESTS[0], categorical_features=[0]).fit(X, y)
     subsets, numeric = model.estimators_, make(FORESTS[0]).fit(X, y).estimators_
-    hashed = ExtraTreesClassifier(3, categorical_features=[0], random_state=0).fit(X, y).estimators_
-    for model.estimators_ in (hashed, subsets + numeric, numeric + subsets):
-        with pytest.raises(ValueError, match="random subsets"):
+    for model.estimators_ in (subsets + numeric, numeric + subsets):
+        with pytest.raises(ValueError, match="categorical features"):
             model.predict(X)
 
 

@@ -26,7 +26,7 @@ def test_to_sklearn_refuses_what_it_would_lose():
     with pytest.raises(TypeError, match="subclass Unhashable"):
         to_sklearn(Unhashable().fit(X, Y))
     nested = GradientBoostingRegressor(n_estimators=2, init=make_pipeline(DecisionTreeRegressor()))
-    with pytest.raises(TypeError, match="Pipeline"):
+    with pytest.raises(ValueError, match="init=Pipeline"):
         to_sklearn(nested.fit(X, Y))
 
 

@@ -20,7 +20,6 @@ REGRESSORS = ALL[1::2]
 EPOCH = 1_800_000_000
 
 every_estimator = pytest.mark.parametrize("kind", ALL)
-ignore_float32 = pytest.mark.filterwarnings("ignore::fastsplit.sklearn.Float32Warning")
 needs_categories = pytest.mark.skipif(
     "categorical_features" not in sklearn.tree.DecisionTreeClassifier().get_params(),
     reason="this scikit-learn has no categorical splits",
@@ -79,3 +78,10 @@ def diamonds(n_rows):
     frame = frame.sample(n_rows, random_state=0)
     columns = ["carat", "depth", "table", "x", "y", "z"]
     return frame[columns].to_numpy(float), frame["price"].to_numpy(float)
+
+
+def fit_on_diamonds(kind):
+    X, y = diamonds(2600)
+    y = y > 2400 if is_classifier(kind()) else y
+    options = {} if kind in BOOSTERS else {"max_depth": 9}
+    return make(kind, **options).fit(X[:2000], y[:2000]), X[2000:]

@@ -20,3 +20,14 @@ cdef inline uint32_t scramble(uint32_t bits) noexcept nogil:
     bits = (bits ^ bits >> 16) * 0x85EBCA6BU
     bits = (bits ^ bits >> 13) * 0xC2B2AE35U
     return bits ^ bits >> 16
+
+
+cdef inline bint is_in_random_subset(uint32_t seed, uint32_t code) noexcept nogil:
+    """Whether a split of scikit-learn's random splitter sends this category to the left.
+
+    It stores only the seed, and takes the lowest bit of Chris Wellons's "lowbias32" hash.
+    """
+    cdef uint32_t bits = seed ^ code
+    bits = (bits ^ bits >> 16) * 0x7FEB352DU
+    bits = (bits ^ bits >> 15) * 0x846CA68BU
+    return (bits ^ bits >> 16) & 1

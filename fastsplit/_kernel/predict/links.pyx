@@ -1,4 +1,4 @@
-"""Find a tree's parents, depths and paths, from arrays that may have been edited or damaged."""
+"""Find a tree's parents and depths, from arrays that may have been edited or damaged."""
 import numpy as np
 
 
@@ -26,7 +26,7 @@ def find_parents(
     return parents
 
 
-cpdef find_depths(const Py_ssize_t[::1] parents):
+def find_depths(const Py_ssize_t[::1] parents):
     depths = np.zeros(parents.shape[0], np.intp)
     cdef Py_ssize_t[::1] depth = depths
     cdef Py_ssize_t node
@@ -34,19 +34,3 @@ cpdef find_depths(const Py_ssize_t[::1] parents):
         if parents[node] >= 0:
             depth[node] = depth[parents[node]] + 1
     return depths
-
-
-def list_paths(const Py_ssize_t[::1] parents, leaves):
-    """The nodes from the root to each leaf, one path after another, and where each starts."""
-    starts = np.append(0, np.cumsum(find_depths(parents)[leaves] + 1))
-    nodes = np.empty(starts[len(leaves)], np.intp)
-    cdef const Py_ssize_t[::1] start = starts, leaf = leaves
-    cdef Py_ssize_t[::1] out = nodes
-    cdef Py_ssize_t i, place, node
-    with nogil:
-        for i in range(leaf.shape[0]):
-            node = leaf[i]
-            for place in range(start[i + 1] - 1, start[i] - 1, -1):
-                out[place] = node
-                node = parents[node]
-    return starts, nodes

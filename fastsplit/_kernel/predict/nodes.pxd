@@ -1,8 +1,15 @@
 # Finished trees, ours or scikit-learn's, and the rule that sends a row to one child.
 #
 # Trees are read from their owner's memory, so that edits to them are obeyed. Each split is
-# therefore checked before it is used: a damaged tree raises an error, and cannot crash or loop.
+# therefore checked before it is used: a damaged tree raises an error, and cannot crash.
+# A path with more steps than the tree has nodes is a loop, which is damage too.
 from libc.stdint cimport int64_t, uint32_t
+
+from ..base.random cimport is_in_random_subset
+
+# The values of scikit-learn's `split_kind`.
+cdef enum:
+    THRESHOLD, BIT_SET, RANDOM_SUBSET
 
 cdef enum:
     LEAF = -1  # the left child of a leaf
@@ -20,50 +27,58 @@ cdef struct Tree:
     Py_ssize_t n_nodes
     Py_ssize_t stride  # the size of a record; this and the three offsets into it are in bytes
     Py_ssize_t missing_offset
-    Py_ssize_t size_offset
+    Py_ssize_t weight_offset
     Py_ssize_t kind_offset  # 0 if the records have no `split_kind`
     const double* values
+    const Py_ssize_t* features  # if the tree saw only some features, their places in X; or NULL
+    Py_ssize_t n_features  # in that list
     const char* left_sets  # for each node, a bit set of the category codes that go left
     Py_ssize_t set_stride
     # `node << 32 | code`, ascending, for each large code that does not go where missing values go.
     const int64_t* exceptions
     Py_ssize_t n_exceptions
 
+cdef enum Precision:
+    FLOAT32
+    FLOAT64
+    ROUNDED  # float64 that is cast to float32 as it is read, which scikit-learn does beforehand
+
 cdef struct Rows:
     const char* data
+    Precision precision
     Py_ssize_t row_stride
     Py_ssize_t feature_stride
     Py_ssize_t n_features
     const int64_t* n_categories  # for each feature, and -1 if it is numeric; NULL if all are
-    # A dense copy of sparse rows holds only the features that the trees use. This gives each
-    # feature's column in that copy, counted from 1, or 0 if it has none. It is NULL otherwise.
-    uint32_t* columns
-    uint32_t n_columns
 
 ctypedef fused value_t:
     float
     double
 
 
+cdef inline double read_cell(const char* cell, Precision precision) noexcept nogil:
+    if precision == FLOAT32:
+        return (<const float*>cell)[0]
+    if precision == ROUNDED:
+        return <float>(<const double*>cell)[0]
+    return (<const double*>cell)[0]
+
+
 cdef inline const Node* node_at(const Tree* tree, Py_ssize_t node) noexcept nogil:
     return <const Node*>(tree.nodes + node * tree.stride)
+
+
+cdef inline Py_ssize_t feature_of(const Tree* tree, Py_ssize_t node) noexcept nogil:
+    cdef Py_ssize_t feature = node_at(tree, node).feature
+    return feature if tree.features == NULL else tree.features[feature]
 
 
 cdef inline bint missing_go_right(const Tree* tree, Py_ssize_t node) noexcept nogil:
     return tree.nodes[node * tree.stride + tree.missing_offset] == 0
 
 
-cdef inline Py_ssize_t n_samples(const Tree* tree, Py_ssize_t node) noexcept nogil:
-    return (<const Py_ssize_t*>(tree.nodes + node * tree.stride + tree.size_offset))[0]
-
-
-cdef inline Py_ssize_t larger_child(const Tree* tree, Py_ssize_t node) noexcept nogil:
-    cdef const Node* split = node_at(tree, node)
-    return split.children[n_samples(tree, split.children[1]) > n_samples(tree, split.children[0])]
-
-
-cdef inline const uint32_t* left_set(const Tree* tree, Py_ssize_t node) noexcept nogil:
-    return <const uint32_t*>(tree.left_sets + node * tree.set_stride)
+cdef inline char kind_of(const Tree* tree, Py_ssize_t node) noexcept nogil:
+    return tree.nodes[node * tree.stride + tree.kind_offset]
 
 
 cdef inline bint is_categorical(const Rows* rows, Py_ssize_t feature) noexcept nogil:
@@ -71,16 +86,21 @@ cdef inline bint is_categorical(const Rows* rows, Py_ssize_t feature) noexcept n
 
 
 cdef inline bint is_valid_split(const Tree* tree, Py_ssize_t node, const Rows* rows) noexcept nogil:
-    """Children come after their parent, so every walk ends. Leaves are not valid splits."""
     cdef const Node* split = node_at(tree, node)
+    cdef size_t n_features = rows.n_features if tree.features == NULL else tree.n_features
     return (
-        (<size_t>split.feature < <size_t>rows.n_features)
-        & (min(split.children[0], split.children[1]) > node)
-        & (max(split.children[0], split.children[1]) < tree.n_nodes)
+        <size_t>split.feature < n_features
+        and max(<size_t>split.children[0], <size_t>split.children[1]) < <size_t>tree.n_nodes
     ) and (
-        # scikit-learn's kinds are 0 for a threshold, 1 for a bit set and 2 for a hashed subset.
         tree.kind_offset == 0
-        or tree.nodes[node * tree.stride + tree.kind_offset] == is_categorical(rows, split.feature)
+        or (kind_of(tree, node) != THRESHOLD) == is_categorical(rows, split.feature)
+    )
+
+
+cdef inline int raise_damaged_tree() except -1 with gil:
+    raise ValueError(
+        "the tree is damaged: a node has an invalid child or feature, or the trees differ in their"
+        " categorical features"
     )
 
 
@@ -96,9 +116,9 @@ cdef inline bint is_exception(const Tree* tree, int64_t node, double code) noexc
     return tree.exceptions[low] == wanted
 
 
-cdef inline bint exceeds(double value, double threshold) noexcept nogil:
-    """The threshold test. Unlike `>`, it is true if either is NaN, as it is in scikit-learn."""
-    return not value <= threshold
+cdef inline bint exceeds(value_t value, value_t threshold, bint missing_right) noexcept nogil:
+    """The test of a numeric split. As in scikit-learn, all numbers exceed a NaN threshold."""
+    return (not value <= threshold) & ((value == value) | missing_right)
 
 
 cdef inline bint goes_right(
@@ -106,9 +126,12 @@ cdef inline bint goes_right(
 ) noexcept nogil:
     cdef const Node* split = node_at(tree, node)
     if not is_categorical(rows, split.feature):
-        return exceeds(value, split.threshold) if value == value else missing_go_right(tree, node)
+        return exceeds[double](value, split.threshold, missing_go_right(tree, node))
     if not -1 < value < rows.n_categories[split.feature]:
         return missing_go_right(tree, node)
+    cdef const uint32_t* left_set = <const uint32_t*>(tree.left_sets + node * tree.set_stride)
+    if tree.kind_offset and kind_of(tree, node) == RANDOM_SUBSET:
+        return not is_in_random_subset(left_set[0], <uint32_t><int64_t>value)
     if value < SET_SIZE:
-        return not left_set(tree, node)[<int>value >> 5] >> (<int>value & 31) & 1
+        return not left_set[<int>value >> 5] >> (<int>value & 31) & 1
     return missing_go_right(tree, node) != is_exception(tree, node, value)

@@ -1,9 +1,15 @@
 # The output of a prediction: each row's leaf in each tree, or the sum of those leaves' values.
+from libc.math cimport fma
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 from ..base.memory cimport Buffer, reserve
+from ..base.platform cimport prefetch, vectorised
 from .nodes cimport Tree
+
+cdef enum:
+    CACHE_LINE = 64  # bytes
+    ROWS_AHEAD = 8  # how early a wide value is fetched
 
 cdef struct Output:
     char* data
@@ -12,6 +18,7 @@ cdef struct Output:
     Py_ssize_t n_columns
     Py_ssize_t width  # the numbers in a leaf's value, or 0 to write the leaf's index
     double scale
+    bint is_fused  # True to round a product and the sum after it only once
     # If this is not NULL, only each row's likeliest class is kept. `data` then holds the sums of
     # one block of rows, which starts at `first_row`.
     Py_ssize_t* winners
@@ -60,12 +67,18 @@ cdef inline void write_leaves(
     if width == 0:
         for i in range(n):
             (<Py_ssize_t*>(first + i * stride))[0] = leaves[i]
+    elif width == 1 and out.is_fused:
+        for i in range(n):
+            total = <double*>(first + i * stride)
+            total[0] = fma(out.scale, tree.values[leaves[i]], total[0])
     elif width == 1:
         add_values(first, stride, tree.values, 1, leaves, n, out.scale)
     elif width == 2:
         add_values(first, stride, tree.values, 2, leaves, n, out.scale)
+    elif width == 3:
+        add_values(first, stride, tree.values, 3, leaves, n, out.scale)
     else:
-        add_values(first, stride, tree.values, width, leaves, n, out.scale)
+        add_wide_values(first, stride, tree.values, width, leaves, n, out.scale)
 
 
 cdef inline void add_values(
@@ -76,3 +89,16 @@ cdef inline void add_values(
     for i in range(n):
         for k in range(width):
             (<double*>(sums + i * stride))[k] += scale * values[leaves[i] * width + k]
+
+
+cdef inline vectorised add_wide_values(
+    char* sums, Py_ssize_t stride, const double* values, Py_ssize_t width,
+    const int32_t* leaves, Py_ssize_t n, double scale,
+) noexcept nogil:
+    cdef Py_ssize_t i, line
+    cdef const char* later
+    for i in range(n):
+        later = <const char*>(values + leaves[min(i + ROWS_AHEAD, n - 1)] * width)
+        for line in range(8 * width // CACHE_LINE + 1):
+            prefetch(later + line * CACHE_LINE)
+        add_values(sums + i * stride, stride, values, width, leaves + i, 1, scale)

@@ -1,37 +1,25 @@
-"""Predict with finished trees: a few rows walk the trees in place, and many walk packed copies."""
+"""The kernel's entry for prediction: it reads trees and X, and starts a job."""
 cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport INT32_MAX, int64_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from ..base.platform cimport vector_bytes
+from ..base.blocks cimport give_away
 from ..base.memory cimport Buffer, address_of, reserve
-from .packed cimport BATCH, PackedTree, pack, packed_size, walk_packed
-from .scan cimport Column, scan_top
-from .sparse cimport SparseRows, clear_rows, scatter_rows, zeros
-from .output cimport Output, close_block, write_leaves, open_block
+from ..base.threads cimport Threads
+from .blocks cimport predict
+from .dependence cimport add_partial_dependence
+from .job cimport N_BUFFERS, Job, SparseIndex, check_starts
 from .nodes cimport (
-    LEAF, SET_SIZE, SET_WORDS, Node, Rows, Tree, node_at, goes_right, is_valid_split, larger_child,
-    missing_go_right,
+    FLOAT32, FLOAT64, LEAF, ROUNDED, SET_SIZE, SET_WORDS, Node, Rows, Tree, goes_right,
+    is_categorical, is_valid_split, missing_go_right, node_at, raise_damaged_tree,
 )
+from .output cimport Output
+from .walk cimport list_paths
 
 import numpy as np
-
-cdef enum:
-    TREES, PLACES, COPIES, SUMS, COLUMNS, BLOCK, WRITTEN, N_BUFFERS
-
-cdef enum:
-    MOST_FEATURES = 1 << 30  # a packed node has 30 bits for its feature
-    CACHE_BYTES = 1 << 19  # packed trees of this size in all, or of the next each, count as small
-    SMALL_TREE_BYTES = 1 << 15
-    LARGE_BLOCK = 1 << 13  # rows
-    SMALL_BLOCK = 16
-    MOST_SUMS = 1 << 15  # in a block of rows
-    MOST_CELLS = 1 << 20  # in a dense copy of sparse rows
-    WORK_BETWEEN_CHECKS = 1 << 25  # nodes down a tree between checks for Ctrl-C
 
 # The last fields of scikit-learn's `Tree` object, as its _tree.pxd declares them.
 cdef struct TreeFields:
@@ -52,14 +40,18 @@ cdef class Predictor:
 
     `n_categories` has an entry for each feature, which is -1 if it is numeric. Codes run from 0 to
     n - 1, and other values count as missing. X is a matrix, or CSR rows as a tuple of indptr,
-    indices, data and the number of features.
+    indices, data and the number of features. A call in one of a `team`'s threads stops with it.
     """
 
-    cdef object owners  # of the memory that `trees` points into
+    cdef list owners  # of the memory that `trees` points into
     cdef Buffer trees
     cdef const int64_t[::1] n_categories
     cdef Py_ssize_t n_nodes
+    cdef Py_ssize_t last_feature  # of those given to `map_features`
     cdef readonly Py_ssize_t n_trees, width
+    # To get scikit-learn's bits: cast X to float32 and raise NotImplementedError for repeated
+    # sparse entries; and fuse products with sums, if its compiler did.
+    cdef public bint reads_as_sklearn, is_fused
 
     @staticmethod
     def of_arrays(nodes, values, exceptions, n_categories):
@@ -71,7 +63,7 @@ cdef class Predictor:
         tree.nodes, tree.values = <char*>address_of(nodes), <double*>address_of(values)
         tree.n_nodes = self.n_nodes = len(nodes)
         self.n_trees, self.width, self.n_categories = 1, values[0].size, n_categories
-        self.owners = nodes, values, n_categories is None or make_left_sets(tree, exceptions)
+        self.owners = [nodes, values, n_categories is None or make_left_sets(tree, exceptions)]
         return self
 
     @staticmethod
@@ -89,7 +81,7 @@ cdef class Predictor:
             if not PyObject_TypeCheck(owner, <PyTypeObject*>tree_class):
                 raise TypeError(f"tree_ must be a scikit-learn Tree, not {type(owner)}")
             fields = <TreeFields*>(<char*><PyObject*>owner + offset)
-            if not 0 < fields.node_count <= fields.capacity:
+            if not 0 < fields.node_count <= min(fields.capacity, INT32_MAX):
                 raise ValueError("the tree is damaged: it counts more nodes than it holds, or none")
             if self.n_trees and fields.value_stride != self.width:
                 raise ValueError("the trees' values differ in shape")
@@ -108,34 +100,102 @@ cdef class Predictor:
     def __dealloc__(self):
         free(self.trees.data)
 
-    def apply(self, X, Py_ssize_t[:, :] out not None):
+    def replace_values(self, const double[::1] values not None, list sizes):
+        """Give each node one other number as its value. `sizes` has each tree's share of them."""
+        cdef Tree* trees = <Tree*>self.trees.data
+        cdef Py_ssize_t t, start = 0
+        if len(values) != self.n_nodes or sizes != [trees[t].n_nodes for t in range(self.n_trees)]:
+            raise NotImplementedError("there must be one value for each node")
+        self.owners.append(values)
+        self.width = 1
+        for t in range(self.n_trees):
+            trees[t].values = &values[start]
+            start += trees[t].n_nodes
+
+    def map_features(self, const Py_ssize_t[:, ::1] features not None):
+        """Say, for each tree, which features of X it was fitted on."""
+        cdef Tree* trees = <Tree*>self.trees.data
+        cdef Py_ssize_t t
+        if len(features) != self.n_trees or self.n_categories is not None or np.min(features) < 0:
+            raise ValueError("each tree must have a list of numeric features")
+        self.owners.append(features)
+        self.last_feature = np.max(features)
+        for t in range(self.n_trees):
+            trees[t].features, trees[t].n_features = &features[t, 0], features.shape[1]
+
+    def categorical_splits(self):
+        """Each such node of the first tree, with whether each category goes left there."""
+        if self.n_categories is None:
+            return []
+        cdef const Tree* tree = <Tree*>self.trees.data
+        cdef Rows rows = Rows(NULL, FLOAT64, 0, 0, len(self.n_categories), &self.n_categories[0])
+        cdef Py_ssize_t node
+        splits = []
+        for node in range(tree.n_nodes):
+            if node_at(tree, node).children[0] == LEAF:
+                continue
+            if not is_valid_split(tree, node, &rows):
+                raise_damaged_tree()
+            if is_categorical(&rows, node_at(tree, node).feature):
+                codes = range(rows.n_categories[node_at(tree, node).feature])
+                splits.append((node, ~np.array([goes_right(tree, node, c, &rows) for c in codes])))
+        return splits
+
+    def apply(self, X, Py_ssize_t[:, :] out not None, team=None):
         """Write the leaf of each row in each tree."""
         if out.shape[0] != count_rows(X) or out.shape[1] != self.n_trees:
             raise ValueError("out has the wrong shape")
         if out.shape[0]:
-            predict(
-                self, X, Output(<char*>&out[0, 0], out.strides[0], out.strides[1], 0, 0, 0, NULL, 0)
-            )
+            run(self, X, output(<char*>&out[0, 0], out.strides[0], out.strides[1], 0, 0, 0), team)
 
-    def add_values(self, X, double[:, ::1] out not None, double scale=1):
+    def add_values(self, X, double[:, ::1] out not None, team=None, double scale=1):
         """Add `scale` times each row's leaf values, tree by tree.
 
         Where `out` is wider than a value, trees take turns at its columns, as in boosting.
         """
-        if out.shape[0] != count_rows(X) or not self.width or out.shape[1] % self.width:
+        cdef Py_ssize_t n = out.shape[1], width = self.width
+        if out.shape[0] != count_rows(X) or not 0 < width <= n or n % width:
             raise ValueError("out has the wrong shape")
-        cdef Py_ssize_t n_columns = out.shape[1], step = out.strides[0]
-        if out.shape[0] and n_columns:
-            predict(
-                self, X, Output(<char*>&out[0, 0], step, 8, n_columns, self.width, scale, NULL, 0)
-            )
+        if out.shape[0]:
+            run(self, X, output(<char*>&out[0, 0], out.strides[0], 8, n, width, scale), team)
 
-    def vote(self, X, Py_ssize_t[::1] out not None):
+    def vote(self, X, Py_ssize_t[::1] out not None, team=None):
         """Write the place of the largest entry in each row's mean leaf value."""
+        cdef Output sums = output(NULL, 8 * self.width, 8, self.width, self.width, 1)
         if out.shape[0] != count_rows(X) or self.width == 0:
             raise ValueError("out has the wrong shape")
         if out.shape[0]:
-            predict(self, X, Output(NULL, 8 * self.width, 8, self.width, self.width, 1, &out[0], 0))
+            sums.winners = &out[0]
+            run(self, X, sums, team)
+
+    def paths(self, X):
+        """The indices and indptr of a CSR matrix of the nodes that each row passes in all trees."""
+        cdef Buffer nodes = Buffer(NULL, 0)
+        starts = np.zeros(count_rows(X) + 1, np.intp)
+        try:
+            run(self, X, output(<char*>address_of(starts), 0, 0, 0, 0, 0), None, &nodes)
+            return give_away(&nodes, starts[len(starts) - 1], np.intp), starts
+        finally:
+            free(nodes.data)
+
+    def partial_dependence(self, grid, features, Py_ssize_t n_features, Py_ssize_t n_sums):
+        """Sum over trees for each row of `grid`, which has a column for each of `features`.
+
+        Trees take turns at the `n_sums` columns of the result.
+        """
+        if grid.shape[1:] != (len(features),) or self.width != 1 or n_sums < 1:
+            raise ValueError("partial dependence needs one output, and a column for each feature")
+        columns, sums = np.full(n_features, -1, np.intp), np.zeros((len(grid), n_sums))
+        columns[features[::-1]] = np.arange(len(features))[::-1]  # The first of repeats counts.
+        run(self, grid, output(<char*>address_of(sums), 0, 0, n_sums, 1, 1), None, NULL, columns)
+        return sums
+
+
+cdef inline Output output(
+    char* data, Py_ssize_t row_stride, Py_ssize_t column_stride, Py_ssize_t n_columns,
+    Py_ssize_t width, double scale,
+) noexcept:
+    return Output(data, row_stride, column_stride, n_columns, width, scale, False, NULL, 0)
 
 
 cdef Tree layout_of(record) except *:
@@ -144,7 +204,7 @@ cdef Tree layout_of(record) except *:
     fields = record.fields
     tree.stride = tree.set_stride = record.itemsize
     tree.missing_offset = fields["missing_go_to_left"][1]
-    tree.size_offset = fields["n_node_samples"][1]
+    tree.weight_offset = fields["weighted_n_node_samples"][1]
     tree.kind_offset = fields["split_kind"][1] if "split_kind" in fields else 0
     return tree
 
@@ -170,217 +230,73 @@ cdef Py_ssize_t count_rows(X) except? -1:
     return len(X[0]) - 1 if type(X) is tuple else len(X)
 
 
-cdef SparseRows read_sparse(const int64_t[::1] starts, indices, values, Buffer* written) except *:
-    if indices.dtype not in INDEX_TYPES or values.dtype not in VALUE_TYPES:
-        raise TypeError("X must have int32 or int64 indices, and float32 or float64 values")
-    return SparseRows(
-        &starts[0], address_of(indices), address_of(values), min(indices.size, values.size),
-        indices.itemsize == 4, values.itemsize == 4, written, 0,
+cdef int read_sparse(tuple X, Job* job) except -1:
+    starts, indices, values, n_features = X
+    if starts.dtype != np.int64 or indices.dtype not in INDEX_TYPES:
+        raise TypeError("X must have an int64 indptr, and int32 or int64 indices")
+    if values.dtype not in VALUE_TYPES:
+        raise TypeError("X must have float32 or float64 values")
+    job.rows.data, job.rows.feature_stride = <char*>address_of(values), values.itemsize
+    job.rows.precision = FLOAT32 if values.itemsize == 4 else FLOAT64
+    job.rows.n_features = n_features
+    job.sparse = SparseIndex(
+        <int64_t*>address_of(starts), address_of(indices), indices.itemsize == 4,
+        min(indices.size, values.size), True,
     )
+    return check_starts(&job.sparse, job.n_rows)
 
 
-cdef int predict(Predictor predictor, X, Output out) except -1:
-    cdef Py_buffer view
-    cdef Rows rows
-    cdef SparseRows entries
-    cdef SparseRows* sparse = NULL
-    cdef Buffer memory[N_BUFFERS]
-    cdef bint intact, is_float32 = False
-    cdef Py_ssize_t i, n_rows = count_rows(X)
-    memset(memory, 0, sizeof(memory))
-    memset(&view, 0, sizeof(view))
-    try:
-        if type(X) is tuple:
-            entries, sparse = read_sparse(X[0], X[1], X[2], memory + WRITTEN), &entries
-            rows = Rows(NULL, 8, 8, X[3], NULL, NULL, 0)
-        else:
-            PyObject_GetBuffer(X, &view, PyBUF_RECORDS_RO)
-            if view.ndim != 2 or view.format[0] not in b"fd":
-                raise TypeError("X must be an aligned float32 or float64 matrix")
-            is_float32 = view.itemsize == 4
-            rows = Rows(
-                <char*>view.buf, view.strides[0], view.strides[1], view.shape[1], NULL, NULL, 0
-            )
-        if not 0 < rows.n_features < MOST_FEATURES:
-            raise ValueError("X must have at least one feature, and fewer than 2**30")
-        if predictor.n_categories is not None:
-            if predictor.n_categories.shape[0] != rows.n_features:
-                raise ValueError("X has the wrong number of columns")
-            rows.n_categories = &predictor.n_categories[0]
-        with nogil:
-            if packing_pays(predictor, &rows, n_rows, sparse != NULL):
-                intact = predict_packed(predictor, rows, sparse, is_float32, n_rows, &out, memory)
-            else:
-                open_block(&out, 0, n_rows, memory + SUMS)
-                if sparse == NULL:
-                    intact = predict_in_place(predictor, rows, is_float32, 0, n_rows, &out)
-                else:
-                    intact = predict_one_by_one(predictor, rows, sparse, n_rows, &out, memory)
-                close_block(&out, n_rows, predictor.n_trees)
-    finally:
-        PyBuffer_Release(&view)
-        for i in range(<int>N_BUFFERS):
-            free(memory[i].data)
-    if not intact:
-        raise ValueError(
-            "the tree is damaged: a node has an invalid child or feature. Trees with random subsets"
-            " of categories, or with other categorical features, need scikit-learn's own class"
-        )
+cdef int read_dense(X, Py_buffer* view, Job* job) except -1:
+    PyObject_GetBuffer(X, view, PyBUF_RECORDS_RO)
+    if view.ndim != 2 or view.format[0] not in b"fd":
+        raise TypeError("X must be an aligned float32 or float64 matrix")
+    job.rows.data, job.rows.n_features = <char*>view.buf, view.shape[1]
+    job.rows.precision = FLOAT32 if view.itemsize == 4 else FLOAT64
+    job.rows.row_stride, job.rows.feature_stride = view.strides[0], view.strides[1]
     return 0
 
 
-cdef bint packing_pays(
-    Predictor predictor, const Rows* rows, Py_ssize_t n_rows, bint is_sparse
-) noexcept nogil:
-    """The factors are measured: packing a node costs about as much as one step in place."""
-    cdef const Tree* tree = <const Tree*>predictor.trees.data
-    cdef Py_ssize_t node = 0, depth = 0
-    if n_rows * predictor.n_trees >= 64 * predictor.n_trees + predictor.n_nodes // 4:
-        return True
-    # Trees of sparse data are long chains, so that even a few rows take many steps.
-    while is_sparse and n_rows >= 8 and is_valid_split(tree, node, rows):
-        node, depth = larger_child(tree, node), depth + 1
-    return n_rows * predictor.n_trees * depth > 3 * predictor.n_nodes
-
-
-cdef int check_interrupt() except -1 with gil:
-    return PyErr_CheckSignals()
-
-
-cdef int predict_packed(
-    Predictor predictor, Rows rows, SparseRows* sparse, bint is_float32, Py_ssize_t n_rows,
-    Output* out, Buffer* memory,
-) except -1 nogil:
-    cdef const Tree* originals = <const Tree*>predictor.trees.data
-    cdef const char* data = rows.data
-    cdef uint32_t at[BATCH]
-    cdef int32_t leaves[BATCH]
-    cdef Py_ssize_t t, n, row, start = 0, end, work = 0
-    cdef Py_ssize_t size = predictor.n_trees * sizeof(PackedTree)
-    for t in range(predictor.n_trees):
-        size += packed_size(originals + t, &rows)
-    cdef PackedTree* trees = <PackedTree*>reserve(memory + TREES, size)
-    cdef char* free_memory = <char*>(trees + predictor.n_trees)
-    # Small trees all stay in the cache. A large one stays there while many rows go through it.
-    cdef Py_ssize_t block = max(<Py_ssize_t>LARGE_BLOCK, predictor.n_nodes // predictor.n_trees)
-    if size < max(<Py_ssize_t>CACHE_BYTES, predictor.n_trees * SMALL_TREE_BYTES):
-        block = min(<Py_ssize_t>BATCH, SMALL_BLOCK + MOST_SUMS // (out.width + 1))
-    # A scan pays only with wide vectors, and if several splits read each feature that it copies.
-    cdef bint may_scan = vector_bytes() > 16 and (
-        sparse != NULL or rows.n_features <= 32
-        or block <= BATCH and rows.n_features <= min(2 * predictor.n_trees, 256)
-    )
-    cdef Py_ssize_t n_copies = rows.n_features if may_scan and sparse == NULL else 0
-    cdef Column* copies = <Column*>reserve(memory + COPIES, n_copies * sizeof(Column))
-    for t in range(n_copies):
-        copies[t].first_row = -1
-    if sparse != NULL:
-        rows.columns = <uint32_t*>zeros(memory + COLUMNS, rows.n_features, sizeof(uint32_t))
-    for t in range(predictor.n_trees):
-        if not pack(originals + t, &rows, may_scan, free_memory, memory + PLACES, trees + t):
-            return 0
-        free_memory += packed_size(originals + t, &rows)
-    if sparse != NULL:
-        # The dense copy is stored by feature, because most sparse rows take the same path.
-        block = min(block, n_rows, SMALL_BLOCK + MOST_CELLS // (rows.n_columns + 1))
-        rows.feature_stride = 8 * (block | 8)  # a power of two would cause cache conflicts
-        data = <char*>zeros(memory + BLOCK, rows.n_columns + 1, rows.feature_stride)
-    cdef Rows whole = rows
-    whole.data = data
-    while start < n_rows:
-        end = min(start + block, n_rows)
-        open_block(out, start, end, memory + SUMS)
-        if sparse != NULL:
-            scatter_rows(sparse, start, end, &whole)
-        for t in range(predictor.n_trees):
-            row = start
-            while row < end:
-                n = min(BATCH, end - row)
-                rows.data = data + (row if sparse == NULL else row - start) * rows.row_stride
-                if trees[t].n_scanned:
-                    scan_top(trees + t, &rows, is_float32, row, n, copies, at)
-                walk_packed(trees + t, &rows, is_float32, n, at, leaves)
-                write_leaves(out, originals + t, t, row, n, leaves)
-                row += n
-            work += (end - start) * (1 + trees[t].depth + trees[t].n_scanned // 8)
-            if work > WORK_BETWEEN_CHECKS:
-                work = 0
-                check_interrupt()
-        if sparse != NULL:
-            clear_rows(sparse, &whole)
-        close_block(out, end, predictor.n_trees)
-        start = end
-    return 1
-
-
-cdef int predict_one_by_one(
-    Predictor predictor, Rows rows, SparseRows* sparse, Py_ssize_t n_rows, const Output* out,
-    Buffer* memory,
-) except -1 nogil:
-    """Walk sparse rows that are too few to pay for finding the features that the trees use."""
-    cdef Py_ssize_t row
-    rows.data = <char*>zeros(memory + BLOCK, rows.n_features, sizeof(double))
-    for row in range(n_rows):
-        scatter_rows(sparse, row, row + 1, &rows)
-        if not predict_in_place(predictor, rows, False, row, 1, out):
-            return 0
-        clear_rows(sparse, &rows)
-    return 1
-
-
-cdef int predict_in_place(
-    Predictor predictor, Rows rows, bint is_float32, Py_ssize_t first_row, Py_ssize_t n_rows,
-    const Output* out,
-) except -1 nogil:
-    """A batch holds pairs of a row and a tree, so that even one row's loads overlap."""
-    cdef const Tree* originals = <const Tree*>predictor.trees.data
-    cdef const Tree* trees[BATCH]
-    cdef const char* row_data[BATCH]
-    cdef int32_t leaves[BATCH]
-    cdef Py_ssize_t i, t, n, n_together, start, first = 0
-    while first < predictor.n_trees:
-        n_together = min(predictor.n_trees - first, max(BATCH // n_rows, 1))
-        start = 0
-        while start < n_rows:
-            n = min(BATCH, n_rows - start)
-            for t in range(n_together):
-                for i in range(n):
-                    trees[t * n + i] = originals + first + t
-                    row_data[t * n + i] = rows.data + (start + i) * rows.row_stride
-            if not walk_in_place(trees, row_data, n * n_together, &rows, is_float32, leaves):
-                return 0
-            for t in range(n_together):
-                write_leaves(out, trees[t * n], first + t, first_row + start, n, leaves + t * n)
-            start += n
-        first += n_together
-    return 1
-
-
-cdef bint walk_in_place(
-    const Tree** trees, const char** row_data, Py_ssize_t n, const Rows* rows, bint is_float32,
-    int32_t* at,
-) noexcept nogil:
-    cdef int32_t active[BATCH]
-    cdef Py_ssize_t i, walk, node, n_left
-    cdef const Node* split
-    cdef const char* cell
-    cdef double value
-    for i in range(n):
-        at[i], active[i] = 0, i
-    while n:
-        n_left = 0
-        for i in range(n):
-            walk = active[i]
-            active[n_left] = walk
-            n_left += node_at(trees[walk], at[walk]).children[0] != LEAF
-        n = n_left
-        for i in range(n):
-            walk = active[i]
-            node = at[walk]
-            if not is_valid_split(trees[walk], node, rows):
-                return False
-            split = node_at(trees[walk], node)
-            cell = row_data[walk] + split.feature * rows.feature_stride
-            value = (<const float*>cell)[0] if is_float32 else (<const double*>cell)[0]
-            at[walk] = split.children[goes_right(trees[walk], node, value, rows)]
-    return True
+cdef int run(
+    Predictor predictor, X, Output out, team, Buffer* path_nodes=NULL, grid_columns=None
+) except -1:
+    """Predict; or list paths in `path_nodes`; or sum partial dependence, given `grid_columns`."""
+    cdef Threads threads = Threads(team)
+    cdef const Py_ssize_t* columns = NULL
+    cdef Py_buffer view
+    cdef Job job
+    cdef Py_ssize_t i
+    if predictor.n_trees == 0:
+        raise ValueError("the model has no trees")
+    memset(&view, 0, sizeof(view))
+    memset(&job, 0, sizeof(job))
+    job.trees, job.n_trees = <Tree*>predictor.trees.data, predictor.n_trees
+    job.n_nodes, job.n_rows, job.threads = predictor.n_nodes, count_rows(X), <void*>threads
+    job.out, job.out.is_fused = out, predictor.is_fused
+    try:
+        if type(X) is tuple:
+            read_sparse(X, &job)
+        else:
+            read_dense(X, &view, &job)
+        if predictor.reads_as_sklearn:
+            job.sparse.adds_repeats = False
+            job.rows.precision = FLOAT32 if job.rows.precision == FLOAT32 else ROUNDED
+        if grid_columns is not None:
+            columns, job.rows.n_features = <Py_ssize_t*>address_of(grid_columns), len(grid_columns)
+        if job.rows.n_features <= predictor.last_feature:
+            raise ValueError("X must have the features that the trees use")
+        if predictor.n_categories is not None:
+            if predictor.n_categories.shape[0] != job.rows.n_features:
+                raise ValueError("X has the wrong number of columns")
+            job.rows.n_categories = &predictor.n_categories[0]
+        with nogil:
+            if path_nodes != NULL:
+                list_paths(&job, <Py_ssize_t*>out.data, path_nodes)
+            elif columns != NULL:
+                add_partial_dependence(&job, columns)
+            else:
+                predict(&job)
+    finally:
+        PyBuffer_Release(&view)
+        for i in range(<int>N_BUFFERS):
+            free(job.memory[i].data)
+    return 0

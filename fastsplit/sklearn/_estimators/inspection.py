@@ -1,54 +1,32 @@
-"""Check a `Tree`'s links, and compute its decision paths and partial dependence."""
+"""Look into fitted estimators: their trees, their links and their features."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from ..._kernel.predict.links import find_parents, list_paths
-from .._compat import Tree, as_configured_sparse, count_categories, tree_arguments
+from ..._kernel.predict.links import find_parents
+from .._compat import Tree
+from .validation import name_column, names_of
 
 
-def check_links(tree: Tree) -> np.ndarray:
-    """Return each node's parent. scikit-learn's compiled methods follow links unchecked."""
+def members_of(model: Any) -> list[Any]:
+    """The fitted tree estimators of an ensemble, in order, or the model itself if it is one."""
+    members = getattr(model, "estimators_", [model] * hasattr(model, "tree_"))
+    return list(members.flat if isinstance(members, np.ndarray) else members)
+
+
+def refuse_counted_features(model: Any, tool: str) -> None:
+    """Only our own input path turns times and ordered categories into the numbers of training."""
+    schema = vars(model).get("_schema")
+    for feature in () if schema is None else (*schema.time_dtypes, *schema.orders):
+        raise ValueError(
+            f"{tool} cannot read the times or ordered categories in"
+            f" {name_column(names_of(model), feature)}. Turn them into numbers before fitting."
+        )
+
+
+def check_links(tree: Tree) -> None:
+    """scikit-learn's compiled methods follow links unchecked."""
     if not 0 < tree.node_count <= tree.capacity:
         raise ValueError("the tree is damaged: it counts more nodes than it holds, or none")
-    return find_parents(tree.children_left, tree.children_right, tree.feature, tree.n_features)
-
-
-def trace_paths(trees: Sequence[Tree], leaves: np.ndarray) -> tuple[Any, np.ndarray]:
-    """A sparse matrix of the nodes on the way to each row's leaves, and where each tree starts."""
-    firsts = np.cumsum([0, *(tree.node_count for tree in trees)])
-    links = zip(map(check_links, trees), firsts, strict=False)
-    parents = np.concatenate([up + first * (up >= 0) for up, first in links])
-    starts, indices = list_paths(parents, (leaves + firsts[:-1]).ravel())
-    paths = (np.ones_like(indices), indices, np.ascontiguousarray(starts[:: len(trees)]))
-    return as_configured_sparse(csr_array(paths, shape=(len(leaves), firsts[-1]))), firsts
-
-
-def sum_partial_dependence(trees: Sequence[Tree], grid: Any, features: Any) -> np.ndarray:
-    """scikit-learn's recursion takes float32, so give it ranks, and thresholds between them."""
-    grid = np.asarray(grid, np.float64)
-    features = np.ascontiguousarray(features, np.intp)
-    counts = count_categories(trees[0])
-    ranks = grid.copy()
-    distinct = {}
-    for k, feature in enumerate(features):
-        if counts is None or counts[feature] < 0:
-            distinct[feature], order = np.unique(grid[:, k], return_inverse=True)
-            ranks[:, k] = np.where(np.isnan(grid[:, k]), np.nan, order)
-    totals = np.zeros(len(grid))
-    for tree in trees:
-        check_links(tree)
-        state = tree.__getstate__()
-        nodes = state["nodes"] = state["nodes"].copy()
-        for feature, values in distinct.items():
-            splits = (nodes["feature"] == feature) & ~np.isnan(nodes["threshold"])
-            nodes["threshold"][splits] = (
-                np.searchsorted(values, nodes["threshold"][splits], "right") - 0.5
-            )
-        ranked = Tree(*tree_arguments(tree))
-        ranked.__setstate__(state)
-        ranked.compute_partial_dependence(ranks.astype(np.float32), features, totals)
-    return totals
+    find_parents(tree.children_left, tree.children_right, tree.feature, tree.n_features)

@@ -3,12 +3,19 @@
 from functools import partial
 
 import joblib
-from sklearn.ensemble import BaseEnsemble
+from sklearn.ensemble import (
+    BaseEnsemble,
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    IsolationForest,
+)
 from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 
 from .. import _compat as compat
-from . import ensembles, trees, workers
+from . import ensembles, prediction, trees, workers
 from .handles import Hook, Patch, activate
+
+_DEPENDENCE = "_compute_partial_dependence_recursion"
 
 
 def install(strict: bool, for_task: bool = False) -> Patch:
@@ -36,6 +43,19 @@ HOOKS: list[Hook] = [
     (compat.forest_module, "_parallel_build_trees", ensembles.fit_forest_tree),
     (DecisionTreeRegressor, "fit", ensembles.fit_regression_member),
     (compat.boosting_module, "_update_terminal_regions", ensembles.update_leaves),
+    # Ensembles predict with all their trees in one call of the kernel.
+    (compat.BaseForest, "apply", prediction.apply_forest),
+    (compat.ForestClassifier, "predict", prediction.predict_class),
+    (compat.ForestClassifier, "predict_proba", prediction.predict_fractions),
+    (compat.ForestRegressor, "predict", prediction.predict_mean),
+    (compat.BaseGradientBoosting, "apply", prediction.apply_boosting),
+    (compat.boosting_module, "predict_stages", prediction.add_stages),
+    (GradientBoostingClassifier, "decision_function", prediction.predict_boosted),
+    (GradientBoostingRegressor, "predict", prediction.predict_boosted),
+    (IsolationForest, "score_samples", prediction.score_samples),
+    (IsolationForest, "_compute_score_samples", prediction.score_isolation),
+    (compat.ForestRegressor, _DEPENDENCE, prediction.forest_dependence),
+    (compat.BaseGradientBoosting, _DEPENDENCE, prediction.boosting_dependence),
     # Tasks carry the patch to other threads and processes, and bring back their counts.
     (joblib.Parallel, "__call__", partial(workers.dispatch, install)),
 ]

@@ -1,0 +1,3 @@
+import numpy as np
+
+def find_non_finite(values: np.ndarray) -> tuple[bool, bool]: ...

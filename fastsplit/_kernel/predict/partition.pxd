@@ -1,0 +1,8 @@
+from libc.stdint cimport int32_t
+
+from .columns cimport Block
+from .job cimport Job
+from .nodes cimport Tree
+
+
+cdef int partition_rows(Job* job, Block* block, const Tree* tree, int32_t* leaves) except -1 nogil
