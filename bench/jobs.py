@@ -40,7 +40,7 @@ class Scale:
     def workloads(
         self, forms: Sequence[str] = FORMS, tables: Sequence[Table] = TABLES, least_rows: int = 0
     ) -> Iterator[Workload]:
-        for table in tables:
+        for table in tables[:: self.count(1, 4)]:
             for workload in load(table):
                 if workload.form in forms and len(workload.y) >= least_rows:
                     yield self.cut(workload)
