@@ -69,9 +69,9 @@ def time_fit(
             def predict(X: Any = X) -> Any:
                 return getattr(fitted, predicts)(X)
 
-            readings[name] = time_call(contender, predict, budget / 8)["time"]
+            readings[name] = time_call(contender, predict, budget / 4)["time"]
             if contender == PATCH:  # Its model is scikit-learn's own, which saves a slow fit.
-                readings[f"{name}, unpatched"] = time_call(SKLEARN, predict, budget / 8)["time"]
+                readings[f"{name}, unpatched"] = time_call(SKLEARN, predict, budget / 4)["time"]
     return readings
 
 

@@ -10,20 +10,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
+import fastsplit
 from bench.peers import SNAP_ML_PYTHON
 
 DATA_FILE = Path(__file__).with_name("results.csv")
 MACHINE = "machine"  # The suite of the lines that describe the machine.
 ERROR = "error"  # The reading of a job that failed.
 
-_PACKAGES = (
-    "fastsplit",
-    "numpy",
-    "scikit-learn",
-    "scikit-learn-intelex",
-    "ydf",
-    "lightgbm",
-)
+_PACKAGES = ("numpy", "scikit-learn", "scikit-learn-intelex", "ydf", "lightgbm")
 
 
 class Record(NamedTuple):
@@ -71,15 +65,12 @@ def _machine() -> list[Record]:
     installed = {
         package.name.replace("_", "-"): package.version for package in metadata.distributions()
     }
-    versions = [f"{name} {installed[name]}" for name in _PACKAGES if name in installed]
+    versions = [f"Python {platform.python_version()}", f"fastsplit {fastsplit.__version__}"]
+    versions += [f"{name} {installed[name]}" for name in _PACKAGES if name in installed]
     if SNAP_ML_PYTHON:
         code = "from importlib.metadata import version; print('snapml', version('snapml'), end='')"
         versions.append(subprocess.check_output([SNAP_ML_PYTHON, "-c", code], text=True))
     return [
         Record(MACHINE, reading="hardware", note=", ".join(hardware)),
-        Record(
-            MACHINE,
-            reading="versions",
-            note=", ".join([f"Python {platform.python_version()}", *versions]),
-        ),
+        Record(MACHINE, reading="versions", note=", ".join(versions)),
     ]
