@@ -1,7 +1,11 @@
 """The quick ways to predict, against scikit-learn's plain walk and encoder."""
 
 import pickle
+import signal
 import sys
+import threading
+import time
+import tracemalloc
 from unittest.mock import Mock
 
 import numpy as np
@@ -11,7 +15,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from fastsplit._kernel.predict.codes import recode
-from fastsplit.sklearn import RandomForestClassifier, to_sklearn
+from fastsplit.sklearn import RandomForestClassifier, patch, to_sklearn
 from support.estimator_cases import (
     BOOSTERS,
     FORESTS,
@@ -274,3 +278,40 @@ def test_a_member_without_a_real_tree_is_refused(place):
     model.estimators_[place].tree_ = Mock(spec=type(model.estimators_[0].tree_))
     with pytest.raises(TypeError, match="Tree"):
         model.predict(X)
+
+
+@pytest.mark.parametrize("kind", [TREES[1], FORESTS[1]])
+def test_the_path_of_one_row_takes_no_memory_for_the_other_nodes(kind):
+    X = np.arange(20_000.0)[:, None]
+    model = make(kind).fit(X, X[:, 0])
+    model.decision_path(X[:1])
+    tracemalloc.start()
+    model.decision_path(X[:1])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < trees_of(model)[0].node_count
+
+
+@pytest.fixture
+def ctrl_c():
+    """Background jobs start with the signal ignored."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: signal.raise_signal(signal.SIGINT)
+    signal.signal(signal.SIGINT, handler)
+
+
+@pytest.mark.parametrize("is_stock", [False, True])
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_ctrl_c_stops_a_prediction_in_every_thread(is_stock, n_jobs, container, ctrl_c):
+    """The clock is this process's own time, which a busy machine does not stretch."""
+    X, y = table(FORESTS[1], n_rows=2000)
+    model = make(FORESTS[1], is_stock, n_estimators=1, n_jobs=n_jobs).fit(X, y)
+    model.estimators_ *= 5000
+    rows, pressed = container(np.tile(X, (100, 1))), []
+    timer = threading.Timer(0.1, lambda: (pressed.append(time.process_time()), ctrl_c()))
+    with patch(), pytest.raises(KeyboardInterrupt):
+        timer.start()
+        model.predict(rows)
+    assert time.process_time() - pressed[0] < 0.5 * n_jobs
+    assert not any(thread.name.startswith("fastsplit") for thread in threading.enumerate())
