@@ -73,7 +73,7 @@ def frame_names(frame: Any) -> list[Hashable]:
 def read_table(name: str, data: Any) -> tuple[Columns, Names]:
     """The columns, each in its own type, and their names. A single column gives a list of one."""
     table: Columns
-    if is_frame(data):
+    if type(data) is not np.ndarray and is_frame(data):
         check_size(name, data.shape[0])
         names: Names = frame_names(data)
         dtypes = set(data.dtypes) if hasattr(data, "iloc") else set()
@@ -165,6 +165,8 @@ def _read_sequence(name: str, data: Any) -> np.ndarray:
     NumPy would drop masks, turn a mix into text, and pad all text to the longest string.
     """
     types = set(map(type, data))
+    if types == {float}:  # `asarray` would go over the values again to find their type.
+        return np.fromiter(data, float, len(data))
     has_rows = not types <= _PLAIN_NUMBERS and all(map(_is_row_type, types))
     if has_rows and not types <= {list, tuple}:
         data = [read_array(name, row) if len(row) else np.empty(0) for row in data]

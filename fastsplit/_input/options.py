@@ -36,7 +36,7 @@ class Options(NamedTuple):
     feed: int = AUTOMATIC  # Tests and benchmarks force a feed by its index in FEEDS.
 
 
-def choose(name: str, value: object, options: dict[str, int]) -> int:
+def choose[Option](name: str, value: object, options: dict[str, Option]) -> Option:
     if isinstance(value, str) and value in options:
         return options[value]
     raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
@@ -103,11 +103,11 @@ def read_monotonic(monotonic_cst: Any, n_features: int) -> np.ndarray:
     return directions.astype(np.int8)
 
 
-_SPLIT_TIE_RULES = {name: TIE_RULES[name] for name in ("lowest", "highest")}
+_SPLIT_OPTIONS = {name: Options(TIE_RULES[name]) for name in ("lowest", "highest")}
 
 
 def split_options(tie_break: str, min_samples_leaf: int | float, n_rows: int) -> Options:
-    if type(min_samples_leaf) is not int or min_samples_leaf != 1:
-        min_samples_leaf = count_rows("min_samples_leaf", min_samples_leaf, n_rows, 1)
-    tie_rule = choose("tie_break", tie_break, _SPLIT_TIE_RULES)
-    return Options(tie_rule, min_samples_leaf=min_samples_leaf)
+    options = choose("tie_break", tie_break, _SPLIT_OPTIONS)
+    if type(min_samples_leaf) is int and min_samples_leaf == 1:
+        return options
+    return Options(options.tie_rule, count_rows("min_samples_leaf", min_samples_leaf, n_rows, 1))

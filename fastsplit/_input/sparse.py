@@ -73,8 +73,10 @@ def canonical(X: Any, layout: str, name: str) -> Any:
 
 def table_column(X: Any, feature: int) -> np.ndarray:
     """One feature of a list of columns, of an array or of a canonical CSC matrix."""
-    if isinstance(X, list | np.ndarray):
-        return X[feature] if isinstance(X, list) else X[:, feature]
+    if isinstance(X, list):
+        return X[feature]
+    if isinstance(X, np.ndarray):
+        return X[:, feature]
     stored = slice(X.indptr[feature], X.indptr[feature + 1])
     column = np.zeros(X.shape[0], X.dtype)
     column[X.indices[stored]] = X.data[stored]

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .._kernel.ranking.table import Table
 from .arrays import holds_huge_floats
 from .times import read_times
 
@@ -43,8 +44,7 @@ def read_numbers(label: str, array: np.ndarray) -> np.ndarray:
             return read_times(label, values, unit)
     for each in types:
         if not issubclass(each, Real | Decimal | np.bool_) or each is np.timedelta64:
-            example = next(value for value in values if type(value) is each)
-            raise _not_numeric(label, f"{'text' if each is str else each.__name__} ({example!r})")
+            raise _not_numeric(label, _describe_misfit(values, each))
     exact = np.array([v.item() if isinstance(v, np.generic) else v for v in values], dtype=object)
     has_floats = any(issubclass(each, float | np.floating) for each in types)
     for dtype in (np.float64, np.int64) if has_floats else (np.int64, np.float64):
@@ -56,6 +56,21 @@ def read_numbers(label: str, array: np.ndarray) -> np.ndarray:
         if ((converted.astype(object) == exact) | (converted != converted)).all():
             return converted
     return exact
+
+
+def _describe_misfit(values: list[Any], kind: type) -> str:
+    """One bad cell makes a reader of files keep a whole column as text, so that cell is named."""
+    rows = [row for row, value in enumerate(values) if type(value) is kind]
+    row = next((row for row in rows if not _spells_number(values[row])), rows[0])
+    return f"{'text' if kind is str else kind.__name__} ({values[row]!r} in row {row})"
+
+
+def _spells_number(value: Any) -> bool:
+    try:
+        float(value)
+    except TypeError, ValueError:
+        return False
+    return True
 
 
 def _not_numeric(label: str, held: object) -> TypeError:
@@ -98,6 +113,14 @@ def rankable(array: np.ndarray) -> np.ndarray:
 
 def factorize(label: str, array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct values, and each row's index among them as a float; NaN if missing."""
+    if len(array) and array.dtype.kind in "fibmM" and array.itemsize <= 8:
+        # The kernel is quicker than `np.unique`, and can be interrupted.
+        table = Table([rankable(array)], times=[0] * (array.dtype.kind in "mM"))
+        table.rank(0, 1)
+        first = table.has_missing(0)
+        codes = np.subtract(table.ranks(0), first, dtype=float)
+        codes[codes < 0] = np.nan
+        return array[table.rows_by_rank(0)[first:]], codes
     if array.dtype.kind not in "OUST":
         present = array == array
         codes = np.full(len(array), np.nan)

@@ -110,3 +110,11 @@ def test_errors_point_at_the_cause():
 @pytest.mark.filterwarnings("error")
 def test_an_infinite_threshold_prints_without_a_warning():
     assert "inf" in str(candidate_splits([1, 2, None], [0, 0, 1]))
+
+
+@pytest.mark.parametrize("search", [best_split, grow_tree])
+@pytest.mark.parametrize("cell", ["#DIV/0!", "1,200.5"])
+def test_the_cell_that_made_a_column_text_is_named(search, cell):
+    X = pd.DataFrame({"age": [1, 2, 3], "income": ["980.75", None, cell]})
+    with pytest.raises(TypeError, match=f"'income'.*'{cell}' in row 2"):
+        search(X, [0, 1, 1])

@@ -120,7 +120,8 @@ def _read_targets(y: Any) -> Any:
     array = read_array("y", y)
     distinct = set(array.flat) if array.dtype == object else ()
     if any(map(is_missing, distinct)):
-        raise ValueError("y must not hold missing values or NaN")
+        row = np.argwhere(np.vectorize(is_missing)(array))[0, 0]
+        raise ValueError(f"y must not hold missing values or NaN, as row {row} does")
     # scikit-learn pads text to one width, which a single long label would make huge.
     is_long = any(isinstance(label, str) and len(label) > _LONGEST_PADDED for label in distinct)
     keeps_own_type = hasattr(type(y), "iloc") or array.dtype == object
