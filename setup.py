@@ -18,9 +18,10 @@ STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 # No fused multiply-add: ties must fall the same way on every CPU.
 compile_flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 # Pairing neighbouring scalars in one vector slows a tree by 7%. Only histograms gain from it.
-# GCC would unroll the prefilter's loops over lanes before it could make vectors of them.
+# GCC would unroll loops over lanes before it could make vectors of them.
 usual_flags = ["-fno-tree-slp-vectorize"]
-own_flags = {"histogram": [], "prefilter": [*usual_flags, "--param=max-completely-peel-times=4"]}
+lane_flags = [*usual_flags, "--param=max-completely-peel-times=4"]
+own_flags = {"histogram": [], "prefilter": lane_flags, "search": lane_flags}
 link_flags = []
 if sys.platform == "win32":
     compile_flags, usual_flags, own_flags = ["/O2", "/fp:precise"], [], {}

@@ -11,7 +11,7 @@ from .._kernel.ensemble.bootstrap import draw_tree_seed
 
 TIE_RULES = {"lowest": 0, "highest": 1, "random": 2}
 HASHED_TIES = 3  # This is random too, but does not follow scikit-learn's sequence of draws.
-FEEDS = ("sorted", "presorted", "histogram", "prefilter")
+FEEDS = ("sorted", "presorted", "histogram", "prefilter", "bit sets")
 AUTOMATIC = len(FEEDS)
 NO_LIMIT = sys.maxsize // 4
 

@@ -13,6 +13,7 @@ def must_run(feed, table, targets, options, grows_tree):
     n_classes = 0 if targets.values is not None else targets.labels.n_distinct(0)
     weight = table.n_rows if targets.weights is None else targets.weights.sum()
     has_sums = targets.n_outputs == 1 and targets.whole_weights and weight < 2**20
+    is_squared = targets.criterion in (GINI, SQUARED_ERROR) and options.monotonic is None
     if feed == "presorted":
         return (
             grows_tree and not options.max_leaf_nodes and options.max_features >= table.n_features
@@ -20,8 +21,11 @@ def must_run(feed, table, targets, options, grows_tree):
     if feed == "histogram":
         return has_sums and targets.criterion != ABSOLUTE_ERROR and n_classes <= 32
     if feed == "prefilter":
-        is_squared = targets.criterion in (GINI, SQUARED_ERROR) and options.monotonic is None
         return has_sums and is_squared and n_classes <= 2 and weight < 2**12
+    if feed == "bit sets":
+        is_small = table.n_rows <= 64 and weight < 256 and not options.max_leaf_nodes
+        has_categories = any(map(table.is_categorical, range(table.n_features)))
+        return grows_tree and is_small and has_sums and is_squared and not has_categories
     return True
 
 

@@ -9,16 +9,16 @@ from .impurities cimport class_cost
 from .stats cimport Inherited, NodeStats
 
 
-cdef inline void describe_classes(NodeStats stats, Inherited* known) noexcept nogil:
+cdef inline void describe_classes(NodeStats stats, Inherited known) noexcept nogil:
     cdef Py_ssize_t i, k
     for i in range(stats.n_classes):
         stats.index_of_class[stats.classes[i]] = -1
     stats.n_classes = 0
     if known.label_weights[0] + known.label_weights[1] > 0:
-        set_two_classes(stats, known)
+        set_two_classes(stats, &known)
     elif stats.data.n_labels == 2 and stats.data.n_outputs == 1:
-        weigh_two_classes(stats, known)
-        set_two_classes(stats, known)
+        weigh_two_classes(stats, &known)
+        set_two_classes(stats, &known)
     else:
         for k in range(stats.data.n_outputs):
             find_classes(stats, k)

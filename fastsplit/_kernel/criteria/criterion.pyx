@@ -1,13 +1,13 @@
 """Choose the accumulator for the current node, and turn its rows into that accumulator's items."""
 cimport cython
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from ..base.blocks cimport allocate, new_array
 from .dataset cimport ABSOLUTE_ERROR, GINI, target_of, weight_of
 from .encoding cimport (
-    MEANS, MEDIANS, ROWS_AT_ONCE, SHARES, choose_scales, encode_sums, is_precise, still_fits,
-    tie_tolerance,
+    MEANS, MEDIANS, ROWS_AT_ONCE, SHARES, choose_scales, encode_sums, is_precise,
+    lowest_tied_sums_gain, still_fits, tie_tolerance,
 )
 from .medians cimport most_masses
 from .stats cimport centred
@@ -106,11 +106,10 @@ cdef int set_units(Criterion criterion, NodeStats stats) except -1 nogil:
 
 
 cdef double lowest_tied_gain(Criterion criterion, double best_gain) noexcept nogil:
+    cdef double unit = criterion.gain_unit
     if criterion.has_exact_counts or criterion.encoding.accumulator != SUMS:
         return best_gain - criterion.margin
-    # The error of SUMS shrinks with the root of the gain, which matters for weak splits.
-    cdef double root = sqrt(min(best_gain * criterion.gain_unit / criterion.stats.cost, 1.0))
-    return best_gain - criterion.margin * root - criterion.margin * tie_tolerance(criterion.stats)
+    return lowest_tied_sums_gain(criterion.stats, best_gain * unit) / unit
 
 
 cdef int extend_entropy_table(Criterion criterion) except -1 nogil:

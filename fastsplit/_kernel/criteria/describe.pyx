@@ -1,31 +1,27 @@
 """Compute a node's statistics: its weight, value, cost and whether it is pure."""
 from libc.string cimport memset
 
-from ..base.options cimport SKLEARN
 from ..base.threads cimport count_work
 from .classes cimport describe_classes
-from .sklearn_formulas cimport sklearn_impurity
+from .sklearn_formulas cimport sklearn_impurity, uses_sklearn_formulas
 from .stats cimport impurity_of
 from .targets cimport describe_targets
 
 
 cdef int describe(
-    NodeStats stats, const uint32_t* rows, Py_ssize_t n_rows, Inherited inherited
+    NodeStats stats, const uint32_t* rows, Py_ssize_t n_rows, const Inherited* inherited
 ) except -1 nogil:
     """A node is pure when its targets are equal, never because its impurity is small."""
     cdef Py_ssize_t i, n_outputs = stats.data.n_outputs
     stats.rows, stats.n_rows, stats.y_scale = rows, n_rows, 1
     stats.lowest_value, stats.highest_value = inherited.lowest_value, inherited.highest_value
     if stats.data.classifies:
-        describe_classes(stats, &inherited)
+        describe_classes(stats, inherited[0])
     else:
         describe_targets(stats, inherited.mean_guess)
     if stats.is_pure:
         stats.impurity = 0
-    elif (
-        stats.data.classifies and stats.data.whole_weights
-        and stats.data.options.tie_rule == SKLEARN
-    ):
+    elif uses_sklearn_formulas(stats):
         stats.impurity = sklearn_impurity(stats, &stats.class_weights[0], stats.weight)
     else:
         stats.impurity = impurity_of(stats, stats.cost, stats.weight)

@@ -40,6 +40,12 @@ cdef inline double tie_tolerance(NodeStats stats) noexcept nogil:
     return 2.0 ** -41 + stats.n_rows * (2.0 ** -55 if stats.data.whole_weights else 2.0 ** -50)
 
 
+cdef inline double lowest_tied_sums_gain(NodeStats stats, double best_gain) noexcept nogil:
+    """The error of SUMS shrinks with the root of the gain, which matters for weak splits."""
+    cdef double root = sqrt(min(best_gain / stats.cost, 1.0))
+    return best_gain - stats.cost * tie_tolerance(stats) * (root + tie_tolerance(stats))
+
+
 cdef inline double scale_for(double total) noexcept nogil:
     """The power of two that brings a total to just under 2**61, so that no sum overflows."""
     cdef double scale = 2.0 ** 61 / total

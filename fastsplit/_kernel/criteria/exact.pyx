@@ -28,7 +28,8 @@ cdef ExactScore score_squares(
         add_fraction(&score, <uint64_t>right_squares, <uint64_t>right_weight)
     else:
         score.rounded = sklearn_proxy(
-            stats, left_weight, sklearn_gini(left_squares, left_weight),
+            stats.data.options.fused_multiply_add,
+            left_weight, sklearn_gini(left_squares, left_weight),
             right_weight, sklearn_gini(right_squares, right_weight),
         )
     return score
@@ -46,7 +47,8 @@ cdef ExactScore score_counts(
             add_fraction(&score, sum_of_squares(stats, right, k), <uint64_t>right_weight)
     elif stats.data.options.tie_rule == SKLEARN:
         score.rounded = sklearn_proxy(
-            stats, left_weight, sklearn_impurity(stats, left, left_weight),
+            stats.data.options.fused_multiply_add,
+            left_weight, sklearn_impurity(stats, left, left_weight),
             right_weight, sklearn_impurity(stats, right, right_weight),
         )
     else:

@@ -3,14 +3,14 @@ from libc.math cimport INFINITY, isfinite
 from libc.stdint cimport uint32_t
 
 from ..base.options cimport direction_of
-from ..base.random cimport scramble
 from ..criteria.criterion cimport Criterion, sums_value
 from ..criteria.dataset cimport ABSOLUTE_ERROR, weight_of
 from ..criteria.encoding cimport SUMS, Item, less
 from ..criteria.stats cimport Inherited, NodeStats, centred, uncentred
+from ..search.bitsets.columns cimport MOST_ROWS
 from ..search.feeds.histogram cimport pass_to_children, release_histograms
 from ..search.feeds.presorted cimport partition_lists
-from ..search.node cimport Node, Split
+from ..search.node cimport Node, Split, child_hash
 from ..search.splitter cimport Splitter
 from ..search.strategy cimport is_tiny, keeps_histograms
 
@@ -29,7 +29,8 @@ cdef inline void make_children(
     right[0] = left[0]
     left.end = right.start = node.start + n_left
     left.is_left, right.is_left = True, False
-    left.path_hash, right.path_hash = scramble(node.path_hash + 1), scramble(node.path_hash + 2)
+    left.path_hash = child_hash(node.path_hash, True)
+    right.path_hash = child_hash(node.path_hash, False)
     if direction_of(splitter.data.options, split.feature) != 0:
         bound_values(splitter.stats, split, n_left, &left.inherited, &right.inherited)
     if splitter.criterion.encoding.accumulator == SUMS:
@@ -95,8 +96,9 @@ cdef inline void note_total(Criterion criterion, Item total, Inherited* child) n
         child.labels[0], child.labels[1] = criterion.stats.classes[0], criterion.stats.classes[1]
         child.label_weights[counted] = total.amount
         child.label_weights[1 - counted] = total.weight - total.amount
-    elif not criterion.data.classifies and criterion.stats.n_rows > 3:
+    elif not criterion.data.classifies and criterion.stats.n_rows > MOST_ROWS:
         # A guess of few bits makes sums of whole numbers exact, and is the same from every feed.
+        # The nodes of a small subtree get none, so neither do these small nodes.
         mean = sums_value(criterion, total)
         big = (criterion.stats.outputs[0].highest - criterion.stats.outputs[0].lowest) * 2.0 ** 40
         child.mean_guess = (mean + big) - big if isfinite(mean + big) else INFINITY

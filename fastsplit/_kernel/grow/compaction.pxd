@@ -10,6 +10,7 @@ from ..base.platform cimport bit_length
 from ..base.threads cimport count_work
 from ..criteria.dataset cimport Dataset, table_row
 from ..ranking.feature cimport Feature, take, take_ranks
+from ..search.bitsets.columns cimport MOST_ROWS
 from ..search.node cimport Node
 
 cdef enum:
@@ -47,7 +48,7 @@ cdef inline bint copying_pays(const Copies* copies, Dataset data, const Node* no
     cdef Py_ssize_t n = node.end - node.start
     if (
         n * LEAST_SHRINKAGE > data.n_rows or data.n_rows * copies.row_bytes < CACHED_BYTES
-        or n < 4 or node.is_presorted or copies.n == MOST_COPIES
+        or n <= MOST_ROWS or node.is_presorted or copies.n == MOST_COPIES
         or n * copies.row_bytes < (data.n_features - data.n_dense) * <Py_ssize_t>sizeof(Feature)
     ):
         return False

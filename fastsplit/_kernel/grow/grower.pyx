@@ -1,19 +1,18 @@
 """Grow a tree, depth first or best first, without recursion."""
 cimport cython
-from libc.float cimport DBL_EPSILON
 from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport free
 
 from ..base.blocks cimport give_away
 from ..base.memory cimport Buffer, address_of, reserve
-from ..base.options cimport SKLEARN, Options
+from ..base.options cimport SKLEARN
 from ..base.tree_node cimport TreeNode
-from ..criteria.classes cimport weigh_classes
 from ..criteria.criterion cimport Criterion
 from ..criteria.dataset cimport Dataset
 from ..criteria.describe cimport describe
-from ..criteria.sklearn_formulas cimport sklearn_improvement
-from ..criteria.stats cimport NodeStats, cost_in_scale, impurity_of
+from ..criteria.sklearn_formulas cimport uses_sklearn_formulas
+from ..criteria.stats cimport cost_in_scale
+from ..search.bitsets.search cimport suits_bit_sets
 from ..search.feeds.categories cimport list_exceptions
 from ..search.feeds.histogram cimport release_histograms
 from ..search.node cimport Node, Split, make_root
@@ -23,8 +22,10 @@ from .compaction cimport (
     MOST_COPIES, Copies, bytes_per_row, copying_pays, enter_copy, leave_copies_before,
 )
 from .frontier cimport Leaf, pop_leaf, sift_up
+from .limits cimport gains_enough, improvement, may_split
 from .nodes cimport Nodes, add_leaf, look_up_values, node_at, write_split
 from .partition cimport Partitioner, partition, set_up_partitioner
+from .small cimport grow_small_subtree
 
 import numpy as np
 
@@ -143,7 +144,10 @@ cdef int grow_depth_first(Grower grower, Node node, Py_ssize_t defer_below) exce
         if defer_below == 0 and copying_pays(&grower.copies, grower.data, &node):
             enter_copy(&grower.copies, grower.data, &node, grower.splitter.candidates.constants)
         leaf.can_split = add_node(grower, &node, &leaf)
-        if leaf.can_split and node.end - node.start < defer_below:
+        if leaf.can_split and suits_bit_sets(grower.splitter.stats):
+            release_histograms(grower.splitter.histograms, &node)
+            grow_small_subtree(grower.splitter, &grower.tree, &node)
+        elif leaf.can_split and node.end - node.start < defer_below:
             release_histograms(grower.splitter.histograms, &node)
             node.parent = leaf.node_id
             push(&grower.deferred, &grower.n_deferred, &node)
@@ -192,17 +196,11 @@ cdef int add_to_frontier(Grower grower, Node* node, Py_ssize_t size, bint search
 cdef inline int add_node(Grower grower, const Node* node, Leaf* leaf) except -1 nogil:
     """Describe the node and append it as a leaf. Return whether the limits let it split."""
     cdef const uint32_t* rows = grower.data.samples + node.start
-    describe(grower.splitter.stats, rows, node.end - node.start, node.inherited)
-    leaf.node_id = add_leaf(&grower.tree, grower.splitter.stats, node)
-    return may_split(grower.splitter.stats, grower.data.options, node.depth)
-
-
-cdef inline bint may_split(NodeStats stats, Options options, Py_ssize_t depth) noexcept nogil:
-    return (
-        not stats.is_pure and depth < options.max_depth
-        and stats.n_rows >= options.min_samples_split
-        and stats.weight >= 2 * options.min_weight_leaf
+    describe(grower.splitter.stats, rows, node.end - node.start, &node.inherited)
+    leaf.node_id = add_leaf(
+        &grower.tree, grower.splitter.stats, node.depth, node.parent, node.is_left
     )
+    return may_split(grower.splitter.stats, grower.data.options, node.depth)
 
 
 cdef int split_leaf(Grower grower, Node* node, Leaf* leaf) except -1 nogil:
@@ -212,7 +210,7 @@ cdef int split_leaf(Grower grower, Node* node, Leaf* leaf) except -1 nogil:
     leaf.can_split = leaf.can_split and find_split(grower.splitter, node, &split)
     if leaf.can_split:
         n_left = partition(grower.partitioner, grower.splitter, node, &split)
-        leaf.can_split = gains_enough(grower, grower.splitter.criterion, split.gain, n_left, leaf)
+        leaf.can_split = accept(grower, grower.splitter.criterion, split.gain, n_left, leaf)
     if leaf.can_split:
         write_split(
             node_at(&grower.tree, leaf.node_id), &split, grower.splitter.candidates.thresholds
@@ -229,30 +227,17 @@ cdef int split_leaf(Grower grower, Node* node, Leaf* leaf) except -1 nogil:
     return leaf.can_split
 
 
-cdef inline bint gains_enough(
+cdef inline bint accept(
     Grower grower, Criterion criterion, double gain, Py_ssize_t n_left, Leaf* leaf
 ) noexcept nogil:
-    """Test the gain against `min_impurity_decrease`, and set the leaf's priority."""
-    cdef double least = grower.data.options.min_impurity_decrease
-    cdef double margin = criterion.margin * criterion.gain_unit
+    """Return whether the split gains enough. For best-first growth, set the leaf's priority."""
+    cdef double margin = criterion.margin * criterion.gain_unit, scaled
+    cdef double* counts = grower.splitter.selection.side_counts
     gain = max(gain * criterion.gain_unit, 0.0)
-    if least == 0 and gain > margin and not grower.data.options.max_leaf_nodes:
-        return True
-    if criterion.has_exact_counts and grower.data.options.tie_rule == SKLEARN:
-        leaf.priority = improvement(criterion.stats, n_left, grower.splitter.selection.side_counts)
-        return leaf.priority + DBL_EPSILON >= least
-    # The last bits are dropped, so that rounding does not order equal gains.
-    leaf.priority = cost_in_scale(criterion.stats, gain, grower.tree.root_scale) * (gain > margin)
-    leaf.priority = leaf.priority * KEEP_36_BITS - (leaf.priority * KEEP_36_BITS - leaf.priority)
-    return impurity_of(criterion.stats, gain + margin, grower.data.total_weight) >= least
-
-
-cdef double improvement(NodeStats stats, Py_ssize_t n_left, double* left) noexcept nogil:
-    cdef double* right = left + stats.n_classes
-    cdef double left_weight = 0
-    cdef Py_ssize_t i
-    weigh_classes(stats, n_left, left)
-    for i in range(stats.n_classes):
-        right[i] = stats.class_weights[i] - left[i]
-        left_weight += left[i] if i < stats.output_starts[1] else 0
-    return sklearn_improvement(stats, left, right, left_weight)
+    if grower.data.options.max_leaf_nodes and uses_sklearn_formulas(criterion.stats):
+        leaf.priority = improvement(criterion.stats, n_left, counts)
+    elif grower.data.options.max_leaf_nodes:
+        # The last bits are dropped, so that rounding does not order equal gains.
+        scaled = cost_in_scale(criterion.stats, gain, grower.tree.root_scale) * (gain > margin)
+        leaf.priority = scaled * KEEP_36_BITS - (scaled * KEEP_36_BITS - scaled)
+    return gains_enough(criterion.stats, gain, margin, n_left, counts)

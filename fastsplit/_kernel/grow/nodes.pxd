@@ -10,7 +10,7 @@ from ..criteria.dataset cimport Dataset
 from ..criteria.describe cimport write_value
 from ..criteria.stats cimport NodeStats, cost_in_scale
 from ..ranking.feature cimport Feature, value_of
-from ..search.node cimport Node, Split
+from ..search.node cimport Split
 from ..search.thresholds cimport Threshold
 
 cdef enum:
@@ -29,25 +29,27 @@ cdef inline TreeNode* node_at(const Nodes* tree, Py_ssize_t node_id) noexcept no
     return <TreeNode*>tree.nodes.data + node_id
 
 
-cdef inline Py_ssize_t add_leaf(Nodes* tree, NodeStats stats, const Node* node) except -1 nogil:
+cdef inline Py_ssize_t add_leaf(
+    Nodes* tree, NodeStats stats, Py_ssize_t depth, Py_ssize_t parent, bint is_left
+) except -1 nogil:
     """Append the node that was just described, link its parent to it, and return its id."""
     cdef Py_ssize_t node_id = tree.n, width = stats.data.n_outputs * stats.data.n_labels
     cdef double* values = <double*>reserve(&tree.values, (node_id + 1) * width * sizeof(double))
     cdef TreeNode* leaf = <TreeNode*>reserve(&tree.nodes, (node_id + 1) * sizeof(TreeNode))
     write_value(stats, values + node_id * width)
-    if node.depth == 0:
+    if depth == 0:
         tree.root_scale = stats.y_scale
-    tree.depth = max(tree.depth, node.depth)
+    tree.depth = max(tree.depth, depth)
     tree.n += 1
     leaf += node_id
     memset(leaf, 0, sizeof(TreeNode))
     leaf.left, leaf.right, leaf.feature, leaf.threshold = -1, -1, UNDEFINED, UNDEFINED
     leaf.impurity, leaf.n_rows, leaf.weight = stats.impurity, stats.n_rows, stats.weight
     leaf.cost = cost_in_scale(stats, stats.cost, tree.root_scale)
-    if node.parent >= 0 and node.is_left:
-        node_at(tree, node.parent).left = node_id
-    elif node.parent >= 0:
-        node_at(tree, node.parent).right = node_id
+    if parent >= 0 and is_left:
+        node_at(tree, parent).left = node_id
+    elif parent >= 0:
+        node_at(tree, parent).right = node_id
     return node_id
 
 

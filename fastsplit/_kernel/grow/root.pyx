@@ -39,7 +39,7 @@ cdef class RootSearch:
         self.splitter = Splitter.__new__(Splitter, self.data)
         self.root = make_root(0, self.data.n_samples)
         with nogil:
-            describe(self.splitter.stats, self.data.samples, self.root.end, self.root.inherited)
+            describe(self.splitter.stats, self.data.samples, self.root.end, &self.root.inherited)
 
     def best_split(self, bint even_if_pure=False):
         """Return None, or (feature, lower rank, upper rank, whether missing values go left, and
@@ -128,9 +128,9 @@ cdef Py_ssize_t partition_root(RootSearch search, Split* split) except -1 nogil:
 cdef double cost_of_sides(NodeStats stats, Node root, Py_ssize_t n_left) except -1 nogil:
     """Describe both sides, and then put back what `impurity_of` reads of the root."""
     cdef double cost, root_cost = stats.cost, weight = stats.weight, y_scale = stats.y_scale
-    describe(stats, stats.data.samples, n_left, root.inherited)
+    describe(stats, stats.data.samples, n_left, &root.inherited)
     cost = cost_in_scale(stats, stats.cost, y_scale)
-    describe(stats, stats.data.samples + n_left, root.end - n_left, root.inherited)
+    describe(stats, stats.data.samples + n_left, root.end - n_left, &root.inherited)
     cost += cost_in_scale(stats, stats.cost, y_scale)
     stats.cost, stats.weight, stats.y_scale = root_cost, weight, y_scale
     return cost

@@ -118,6 +118,9 @@ cdef class Table:
     def n_distinct(self, Py_ssize_t j):
         return self.features[j].n_ranks - self.features[j].has_missing
 
+    def is_categorical(self, Py_ssize_t j):
+        return self.features[j].categorical != 0
+
     def has_missing(self, Py_ssize_t j):
         return self.features[j].has_missing != 0
 

@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 from ..base.options cimport HIGHEST, LOWEST, SKLEARN, TieRule
-from ..base.random cimport scramble
+from ..base.random cimport next_random, scramble
 from ..criteria.stats cimport NodeStats
 from .entries cimport Entries
 from .node cimport Node
@@ -12,10 +12,14 @@ cdef struct SortedLists:
     const uint64_t* first  # NULL if the node has none.
     Py_ssize_t stride
 
+# Look at a drawn feature, and return whether it varies. `state` is that of the random numbers.
+ctypedef bint (*Visit)(void* context, int32_t feature, uint32_t* state) noexcept nogil
+
 
 cdef class Candidates:
     cdef NodeStats stats
     cdef Entries entries
+    cdef SortedLists lists
     # The features to search. The first `n_plain` are dense and numeric, and share the node's feed.
     # Sparse and categorical features come after them, and have feeds of their own.
     cdef int32_t* features
@@ -28,6 +32,7 @@ cdef class Candidates:
 
     cdef TieRule tie_rule
     cdef int32_t* permutation
+    cdef int32_t* picks
     cdef uint32_t* draw_order  # By feature: the number of candidates that were drawn before it.
     cdef uint32_t random_state, node_hash
 
@@ -53,3 +58,52 @@ cdef inline bint are_in_precedence(Candidates candidates) noexcept nogil:
         candidates.tie_rule == LOWEST and candidates.n_plain == candidates.n
         and not candidates.stats.data.options.draws_features
     )
+
+
+cdef inline uint32_t threshold_seed(Candidates candidates, int32_t feature) noexcept nogil:
+    """Without draws of features, a random threshold depends only on its node and its feature."""
+    return scramble(~candidates.node_hash + feature)
+
+
+cdef inline void swap(int32_t* features, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+    features[i], features[j] = features[j], features[i]
+
+
+cdef inline void draw(
+    Candidates candidates, Py_ssize_t n_inherited, Visit visit, void* context
+) noexcept nogil:
+    """Make scikit-learn's draws. The permutation carries over from node to node, in four parts:
+
+    inherited constants | new constants | not drawn | candidates
+    """
+    cdef int32_t* order = candidates.permutation
+    cdef int32_t* picks = candidates.picks
+    cdef Py_ssize_t i, n_picks, pick, n_varying = 0, n_features = candidates.stats.data.n_features
+    cdef Py_ssize_t n_constant = n_inherited, n_undrawn = n_features, n_idle = n_inherited
+    cdef Py_ssize_t n_draws = candidates.stats.data.options.max_features
+    # A threshold is drawn right after its feature, so then only one can be picked at a time.
+    cdef Py_ssize_t most_picks = n_features if candidates.thresholds == NULL else 1
+    cdef uint32_t state = candidates.random_state
+    cdef int32_t feature
+    while n_undrawn > n_idle and (n_draws > 0 or n_varying == 0):
+        n_draws = max(n_draws, 1)  # Past max_features, drawing goes on until a feature varies.
+        n_picks = 0
+        # Drawing an inherited constant only uses up a draw, so no branch is needed to skip it.
+        while n_undrawn > n_idle and n_draws > 0 and n_picks < most_picks:
+            picks[n_picks] = pick = <Py_ssize_t>(next_random(&state) % <uint32_t>n_undrawn) - n_idle
+            n_picks += pick >= 0
+            n_idle -= pick < 0
+            n_undrawn -= 1
+            n_draws -= 1
+        for i in range(n_picks):
+            pick = n_constant + picks[i]
+            feature = order[pick]
+            candidates.draw_order[feature] = n_varying
+            if visit(context, feature, &state):
+                n_varying += 1
+                swap(order, pick, n_features - n_varying)
+            else:
+                candidates.constants[n_constant] = feature
+                swap(order, pick, n_constant)
+                n_constant += 1
+    candidates.n_constant, candidates.random_state = n_constant, state

@@ -4,7 +4,6 @@ from libc.string cimport memcpy, memset
 
 from ..base.blocks cimport allocate
 from ..base.keys cimport rank_of
-from ..base.random cimport next_random
 from ..criteria.dataset cimport Dataset
 from ..ranking.feature cimport Feature, is_plain, rank_at
 from .entries cimport read_column, start_entries
@@ -20,10 +19,11 @@ cdef class Candidates:
         cdef Py_ssize_t j, n = data.n_features
         self.entries, self.stats = entries, entries.stats
         self.tie_rule, self.random_state = data.options.tie_rule, data.options.seed
-        self.features = <int32_t*>allocate(data.arena, n, 5 * sizeof(int32_t) + 1)
+        self.features = <int32_t*>allocate(data.arena, n, 6 * sizeof(int32_t) + 1)
         self.others, self.constants = self.features + n, self.features + 2 * n
         self.permutation, self.draw_order = self.features + 3 * n, <uint32_t*>self.features + 4 * n
-        self.is_constant = <uint8_t*>memset(self.features + 5 * n, False, n)
+        self.picks = self.features + 5 * n
+        self.is_constant = <uint8_t*>memset(self.features + 6 * n, False, n)
         for j in range(n if data.options.draws_features else 0):
             self.permutation[j] = j
         if data.options.random_splitter:
@@ -37,14 +37,14 @@ cdef int choose_candidates(
 
     Unless it `checks`, one may be left in where that cannot change the random draws.
     """
-    candidates.n = candidates.n_plain = 0
+    candidates.n, candidates.n_plain, candidates.lists = 0, 0, lists
     candidates.node_hash = scramble(candidates.stats.data.options.seed ^ node.path_hash)
     if candidates.entries.index is not None:
         start_entries(candidates.entries, not candidates.stats.data.options.draws_features)
     if candidates.stats.data.options.draws_features:
-        draw(candidates, node.n_constant, lists)
+        draw(candidates, node.n_constant, append_if_varying, <void*>candidates)
     else:
-        list_all(candidates, node.n_constant, lists, checks or candidates.thresholds != NULL)
+        list_all(candidates, node.n_constant, checks or candidates.thresholds != NULL)
     if candidates.n > candidates.n_plain:
         memcpy(
             candidates.features + candidates.n_plain, candidates.others,
@@ -62,9 +62,7 @@ cdef inline void append(Candidates candidates, int32_t feature) noexcept nogil:
     candidates.n += 1
 
 
-cdef void list_all(
-    Candidates candidates, Py_ssize_t n_inherited, SortedLists lists, bint checks
-) noexcept nogil:
+cdef void list_all(Candidates candidates, Py_ssize_t n_inherited, bint checks) noexcept nogil:
     """Without draws, a node costs nothing for the sparse features that have no entry in it."""
     cdef Py_ssize_t i
     cdef int32_t j
@@ -76,8 +74,8 @@ cdef void list_all(
         j = candidates.stats.data.dense_features[i]
         if candidates.is_constant[j]:
             continue
-        state = scramble(~candidates.node_hash + j)
-        if checks and not examine(candidates, lists, j, &state):
+        state = threshold_seed(candidates, j)
+        if checks and not examine(candidates, j, &state):
             candidates.is_constant[j] = True
             candidates.constants[candidates.n_constant] = j
             candidates.n_constant += 1
@@ -85,56 +83,19 @@ cdef void list_all(
             append(candidates, j)
     for i in range(candidates.entries.n_present):
         j = candidates.entries.present[i]
-        state = scramble(~candidates.node_hash + j)
-        if examine(candidates, lists, j, &state):
+        state = threshold_seed(candidates, j)
+        if examine(candidates, j, &state):
             append(candidates, j)
 
 
-cdef inline void swap(int32_t* features, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
-    features[i], features[j] = features[j], features[i]
+cdef inline bint append_if_varying(void* context, int32_t j, uint32_t* state) noexcept nogil:
+    if not examine(<Candidates>context, j, state):
+        return False
+    append(<Candidates>context, j)
+    return True
 
 
-cdef void draw(Candidates candidates, Py_ssize_t n_inherited, SortedLists lists) noexcept nogil:
-    """Make scikit-learn's draws. The permutation carries over from node to node, in four parts:
-
-    inherited constants | new constants | not drawn | candidates
-    """
-    cdef int32_t* order = candidates.permutation
-    cdef int32_t* picks = candidates.features  # Each is read before a candidate takes its place.
-    cdef Py_ssize_t i, n_picks, pick, n_features = candidates.stats.data.n_features
-    cdef Py_ssize_t n_constant = n_inherited, n_undrawn = n_features, n_idle = n_inherited
-    cdef Py_ssize_t n_draws = candidates.stats.data.options.max_features
-    # A threshold is drawn right after its feature, so then only one can be picked at a time.
-    cdef Py_ssize_t most_picks = n_features if candidates.thresholds == NULL else 1
-    cdef uint32_t state = candidates.random_state
-    cdef int32_t feature
-    while n_undrawn > n_idle and (n_draws > 0 or candidates.n == 0):
-        n_draws = max(n_draws, 1)  # Past max_features, drawing goes on until a feature varies.
-        picks, n_picks = candidates.features + candidates.n_plain, 0
-        # Drawing an inherited constant only uses up a draw, so no branch is needed to skip it.
-        while n_undrawn > n_idle and n_draws > 0 and n_picks < most_picks:
-            picks[n_picks] = pick = <Py_ssize_t>(next_random(&state) % <uint32_t>n_undrawn) - n_idle
-            n_picks += pick >= 0
-            n_idle -= pick < 0
-            n_undrawn -= 1
-            n_draws -= 1
-        for i in range(n_picks):
-            pick = n_constant + picks[i]
-            feature = order[pick]
-            if examine(candidates, lists, feature, &state):
-                candidates.draw_order[feature] = candidates.n
-                append(candidates, feature)
-                swap(order, pick, n_features - candidates.n)
-            else:
-                candidates.constants[n_constant] = feature
-                swap(order, pick, n_constant)
-                n_constant += 1
-    candidates.n_constant, candidates.random_state = n_constant, state
-
-
-cdef inline bint examine(
-    Candidates candidates, SortedLists lists, int32_t j, uint32_t* state
-) noexcept nogil:
+cdef inline bint examine(Candidates candidates, int32_t j, uint32_t* state) noexcept nogil:
     """Return whether the feature varies. If so, the random splitter draws its threshold."""
     cdef const Feature* feature = candidates.stats.data.features + j
     cdef Range ranks
@@ -144,7 +105,7 @@ cdef inline bint examine(
         if candidates.entries.counts[j] == 0 or candidates.thresholds == NULL:
             return sparse_feature_varies(candidates.entries, j)
     elif candidates.thresholds == NULL:
-        return varies(candidates.stats, lists, feature)
+        return varies(candidates.stats, candidates.lists, feature)
     ranks = range_of(candidates.entries, j)
     if not differ(feature, ranks.lowest, ranks.highest):
         return False

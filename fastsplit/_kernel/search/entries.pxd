@@ -8,7 +8,7 @@ cdef class Entries:
     cdef NodeStats stats
     cdef SparseIndex index
     cdef uint64_t[::1] keys  # Each feature's start where its column does, and ascend by position.
-    cdef uint32_t[::1] counts  # By feature.
+    cdef uint32_t[::1] counts  # By feature. That of a dense one is always 1.
     cdef int32_t[::1] present  # The features whose count is not zero.
     cdef Py_ssize_t n_present
     cdef bint has_all_features  # If false, each feature's entries wait for `read_column`.
@@ -19,6 +19,11 @@ cdef class Entries:
 
 cdef int start_entries(Entries entries, bint needs_all) except -1 nogil
 cdef void read_column(Entries entries, int32_t feature) noexcept nogil
+
+
+cdef inline bint is_absent(Entries entries, int32_t feature) noexcept nogil:
+    """Whether this is a sparse feature without an entry, once all entries have been read."""
+    return entries.index is not None and entries.counts[feature] == 0
 
 
 cdef inline uint64_t* keys_of(Entries entries, int32_t feature) noexcept nogil:

@@ -17,10 +17,13 @@ cdef enum:
 @cython.auto_pickle(False)
 cdef class Entries:
     def __cinit__(self, NodeStats stats not None):
+        cdef Py_ssize_t i
         self.stats, self.index = stats, stats.data.sparse
         if self.index is not None:
             self.keys = np.empty(self.index.n_entries + 1, np.uint64)
             self.counts = np.zeros(stats.data.n_features, np.uint32)
+            for i in range(stats.data.n_dense):
+                self.counts[stats.data.dense_features[i]] = 1
             self.present = np.empty(stats.data.n_features + 1, np.int32)
             self.marks = np.full(stats.data.n_rows, -1, np.int64)
 

@@ -2,6 +2,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memset
 
+from ..base.random cimport scramble
 from ..criteria.encoding cimport Encoding, Item
 from ..criteria.stats cimport Inherited
 
@@ -36,6 +37,10 @@ cdef struct Split:
     double left_terms  # These two are for COUNTS.
     double right_terms
     double middle  # Halfway between the sides' values, under a monotonic constraint.
+
+
+cdef inline uint32_t child_hash(uint32_t path_hash, bint is_left) noexcept nogil:
+    return scramble(path_hash + 2 - is_left)
 
 
 cdef inline Node make_root(Py_ssize_t start, Py_ssize_t end) noexcept nogil:

@@ -58,8 +58,9 @@ cdef inline void widen_by_rows(
 
 cdef inline bint sparse_feature_varies(Entries entries, int32_t j) noexcept nogil:
     cdef const Feature* feature = entries.stats.data.features + j
-    if entries.counts[j] == 0 or entries.counts[j] < entries.stats.n_rows and not feature.close_ranks:
-        return entries.counts[j] != 0
+    cdef Py_ssize_t n = entries.counts[j]
+    if n == 0 or n < entries.stats.n_rows and not feature.close_ranks:
+        return n != 0
     cdef Range ranks = range_of(entries, j)
     return differ(feature, ranks.lowest, ranks.highest)
 

@@ -4,6 +4,7 @@ from ..base.options cimport AUTOMATIC, FeedKind
 from ..criteria.criterion cimport Criterion
 from ..criteria.dataset cimport Dataset
 from ..criteria.stats cimport NodeStats
+from .bitsets.search cimport BitSets
 from .candidates cimport Candidates
 from .entries cimport Entries
 from .feed cimport Feed
@@ -31,6 +32,7 @@ cdef class Splitter:
     cdef Bins bins
     cdef Prefilter prefilter
     cdef Categories categories
+    cdef BitSets bit_sets
 
     cdef bint may_presort  # Only depth-first growth visits a subtree's nodes together.
     cdef FeedKind feed_kind  # Of the current node.

@@ -46,6 +46,7 @@ cdef class Splitter:
         self.bins = Bins.__new__(Bins, self.feed)
         self.prefilter = Prefilter.__new__(Prefilter, self.candidates, self.selection)
         self.categories = Categories.__new__(Categories, self.feed)
+        self.bit_sets = BitSets.__new__(BitSets, self.candidates)
         self.best_splits = <Split*>allocate(data.arena, data.n_features, sizeof(Split))
         self.has_open_bins = <uint8_t*>allocate(data.arena, data.n_dense, 1)
 

@@ -1,0 +1,85 @@
+# One feature of a small subtree: for each of its splits, the set of rows that it sends left.
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+
+from ...base.keys cimport position_of, rank_of
+from ...base.platform cimport lowest_one, vectorised
+from ...ranking.feature cimport Feature
+from ..entries cimport Entries, keys_of
+from ..feeds.words cimport LANES, gather, padded
+from ..ranges cimport differ
+
+cdef enum:
+    MOST_ROWS = 64
+
+cdef struct Column:
+    const Feature* feature
+    int32_t index  # Of the feature.
+    bint has_one_split  # If so, `up_to` is not filled in. A constant feature counts too.
+    uint64_t lowest  # The rows that have the lowest rank.
+    uint64_t missing
+    int32_t ranks[<int>MOST_ROWS]
+    uint64_t up_to[<int>MOST_ROWS]  # For each row, those whose rank is no higher.
+
+
+cdef inline uint64_t first_rows(Py_ssize_t n) noexcept nogil:
+    return ~(<uint64_t>0) >> (MOST_ROWS - n)
+
+
+cdef inline vectorised read_column(
+    Column* column, Entries entries, const uint32_t* rows, Py_ssize_t n
+) noexcept nogil:
+    """`entries` must be those of the subtree's root, and `column.index` must be set."""
+    cdef const Feature* feature = entries.stats.data.features + column.index
+    cdef int32_t* ranks = column.ranks
+    cdef uint64_t at_low = 0, at_high = 0
+    cdef Py_ssize_t i
+    if feature.is_sparse:
+        spread_entries(entries, column.index, n, ranks)
+    else:
+        gather(feature[0], rows, n, ranks)
+    cdef int32_t low = ranks[0], high = low
+    for i in range(padded(n)):
+        low, high = min(low, ranks[i]), max(high, ranks[i])
+    for i in range(padded(n)):
+        at_low |= <uint64_t>(ranks[i] == low) << i
+        at_high |= <uint64_t>(ranks[i] == high) << i
+    column.feature, column.lowest = feature, at_low & first_rows(n)
+    column.missing = column.lowest if low < feature.has_missing else 0
+    column.has_one_split = first_rows(n) & ~(at_low | at_high) == 0
+    if not differ(feature, low, high):
+        column.has_one_split, column.lowest = True, first_rows(n)
+    if not (column.has_one_split or entries.stats.data.options.random_splitter):
+        for i in range(padded(n) // LANES):
+            compare_ranks(column, first_rows(n), i * LANES)
+
+
+cdef inline void spread_entries(
+    Entries entries, int32_t j, Py_ssize_t n, int32_t* ranks
+) noexcept nogil:
+    """Like `gather`, this pads the ranks with the first row's."""
+    cdef const uint64_t* keys = keys_of(entries, j)
+    cdef int32_t usual = entries.stats.data.features[j].usual_rank
+    cdef int32_t first = rank_of(keys[0]) if position_of(keys[0]) == 0 else usual
+    cdef int32_t i
+    for i in range(<int32_t>padded(n)):
+        ranks[i] = usual if i < <int32_t>n else first
+    for i in range(<int32_t>entries.counts[j]):
+        ranks[position_of(keys[i])] = rank_of(keys[i])
+
+
+cdef inline void compare_ranks(Column* column, uint64_t rows, Py_ssize_t first) noexcept nogil:
+    """Fill in a vector of `up_to`. That is quadratic, but needs no sort and no branch."""
+    cdef uint64_t sets[<int>LANES]
+    cdef uint64_t edges[<int>LANES]
+    cdef uint64_t row, rank
+    cdef Py_ssize_t j
+    for j in range(<int>LANES):
+        sets[j], edges[j] = column.lowest, <uint32_t>column.ranks[first + j]
+    rows &= ~column.lowest
+    while rows:
+        row, rank = rows & -rows, <uint32_t>column.ranks[lowest_one(rows)]
+        rows &= rows - 1
+        for j in range(<int>LANES):
+            sets[j] = sets[j] | row if rank <= edges[j] else sets[j]
+    for j in range(<int>LANES):
+        column.up_to[first + j] = sets[j]

@@ -1,0 +1,139 @@
+# Score all the listed splits of a small node side by side, in vectors.
+#
+# Each row has a word whose parts add up without carrying into each other. The total of the words
+# of a split's left side then says all that its score needs. "Bit sets" in docs/algorithm.md shows
+# that the scores are as exact as the sweep's.
+from libc.math cimport fabs
+from libc.stdint cimport INT64_MIN, int32_t, int64_t, uint64_t
+from libc.string cimport memcpy
+
+from ...base.options cimport SKLEARN
+from ...criteria.dataset cimport weight_of
+from ...criteria.encoding cimport Encoding, choose_scales
+from ...criteria.impurities cimport squared_gain
+from ...criteria.sklearn_formulas cimport sklearn_gini, sklearn_proxy
+from ...criteria.stats cimport NodeStats, centred
+from ..feeds.words cimport LANES, padded
+from .columns cimport MOST_ROWS
+from .splits cimport SplitList
+
+cdef enum:
+    MOST_WEIGHT = 255  # Of a node. A weight then fits one byte of a word.
+
+
+cdef inline int64_t as_score(double value) noexcept nogil:
+    """The bits of a float that is not negative. They order as it does, and vectorise better."""
+    cdef int64_t bits
+    memcpy(&bits, &value, 8)
+    return bits
+
+
+cdef inline double from_score(int64_t bits) noexcept nogil:
+    cdef double value
+    memcpy(&value, &bits, 8)
+    return value
+
+
+cdef inline void total_words(
+    const uint64_t* lefts, uint64_t rows, const uint64_t* words, uint64_t* totals
+) noexcept nogil:
+    """Total the words of the left sides of a vector of splits. `words` is by position."""
+    cdef uint64_t row, word
+    cdef Py_ssize_t j
+    for j in range(<int>LANES):
+        totals[j] = 0
+    while rows:
+        row, word = rows & -rows, words[0]
+        rows, words = rows & (rows - 1), words + 1
+        for j in range(<int>LANES):
+            totals[j] = totals[j] + word if lefts[j] & row else totals[j]
+
+
+cdef inline double score_means(NodeStats stats, const SplitList* splits) noexcept nogil:
+    """A score is a gain. Return the cost that a gain of 1 stands for.
+
+    A word is the row's amount, as in the SUMS encoding, with its weight in the lowest byte.
+    """
+    cdef uint64_t words[MOST_ROWS]
+    cdef uint64_t totals[LANES]
+    cdef Encoding encoding
+    cdef Py_ssize_t i, j
+    cdef int64_t amount, total = 0
+    cdef int64_t* scores
+    cdef double left, right, excess, weight = stats.weight
+    cdef double least = max(stats.data.options.min_weight_leaf, 1.0)
+    choose_scales(stats, &encoding)
+    for i in range(stats.n_rows):
+        left = weight_of(stats.data, stats.rows[i])
+        excess = left * centred(stats.data.targets[stats.rows[i]], encoding.centre, stats.y_scale)
+        amount = <int64_t>(excess * encoding.amount_scale) & ~(<int64_t>MOST_WEIGHT)
+        words[i], total = amount + <int64_t>left, total + amount
+    for i in range(padded(splits.n) // LANES):
+        total_words(splits.lefts + i * LANES, splits.rows, words, totals)
+        scores = splits.scores + i * LANES
+        for j in range(<int>LANES):
+            amount, left = totals[j] & ~(<int64_t>MOST_WEIGHT), <int32_t>(totals[j] & MOST_WEIGHT)
+            right = weight - left
+            excess = <double>amount * right - <double>(total - amount) * left  # Times the weight.
+            scores[j] = (
+                as_score(squared_gain(left, right, excess)) if min(left, right) >= least
+                else INT64_MIN
+            )
+    return 1 / (encoding.amount_scale * weight * encoding.amount_scale * weight)
+
+
+cdef inline void score_classes(NodeStats stats, const SplitList* splits) noexcept nogil:
+    """A score is minus the bits of the cost of the two sides.
+
+    A word has a byte for each of eight classes, and holds the row's weight in its class's byte.
+    """
+    cdef uint64_t words[8][MOST_ROWS]
+    cdef uint64_t totals[LANES]
+    cdef int32_t lefts[LANES]
+    cdef int32_t left_squares[LANES]
+    cdef int32_t right_squares[LANES]
+    cdef Py_ssize_t i, j, k, group, n_classes = stats.n_classes
+    cdef int32_t count, class_weight
+    cdef uint64_t word
+    for group in range((n_classes + 7) // 8):
+        for i in range(stats.n_rows):
+            k = stats.index_of_class[stats.data.labels[0][stats.rows[i]]]
+            word = <uint64_t><int64_t>weight_of(stats.data, stats.rows[i]) << 8 * (k & 7)
+            words[group][i] = word & -<uint64_t>(k >> 3 == group)
+    for i in range(padded(splits.n) // LANES):
+        for j in range(<int>LANES):
+            lefts[j] = left_squares[j] = right_squares[j] = 0
+        for group in range((n_classes + 7) // 8):
+            total_words(splits.lefts + i * LANES, splits.rows, words[group], totals)
+            for k in range(min(n_classes - 8 * group, 8)):
+                class_weight = <int32_t>stats.class_weights[8 * group + k]
+                for j in range(<int>LANES):
+                    count = <int32_t>totals[j] & MOST_WEIGHT
+                    totals[j] >>= 8
+                    lefts[j] += count
+                    left_squares[j] += count * count
+                    right_squares[j] += (class_weight - count) * (class_weight - count)
+        score_squares(stats, lefts, left_squares, right_squares, splits.scores + i * LANES)
+
+
+cdef inline void score_squares(
+    NodeStats stats, const int32_t* lefts, const int32_t* left_squares,
+    const int32_t* right_squares, int64_t* scores,
+) noexcept nogil:
+    """Outside scikit-learn's rule, one division of whole numbers keeps ties and order exact."""
+    cdef double left, right, cost, weight = stats.weight
+    cdef double least = max(stats.data.options.min_weight_leaf, 1.0)
+    cdef bint follows_sklearn = stats.data.options.tie_rule == SKLEARN
+    cdef bint fuses = stats.data.options.fused_multiply_add
+    cdef Py_ssize_t j
+    for j in range(<int>LANES):
+        left, right = lefts[j], weight - lefts[j]
+        if follows_sklearn:
+            cost = fabs(sklearn_proxy(
+                fuses, left, sklearn_gini(left_squares[j], left),
+                right, sklearn_gini(right_squares[j], right),
+            ))
+        else:
+            cost = left * right * weight - left_squares[j] * right - right_squares[j] * left
+            cost /= left * right
+        scores[j] = -as_score(cost) if min(left, right) >= least else INT64_MIN
