@@ -62,6 +62,8 @@ setup(
             "wraparound": False,
             "cdivision": True,
             "cpow": True,
+            # Threads share only objects that no longer change, and write to disjoint memory.
+            "freethreading_compatible": True,
         },
     ),
     options={
