@@ -84,6 +84,12 @@ def test_gini_on_distinct_labels_ties_everywhere(tie_break, n_left):
     assert (split.n_left, split.impurity) == (n_left, close(1 - 2 / len(x)))
 
 
+def test_gini_on_two_outputs_of_distinct_labels_ties_everywhere():
+    x = np.arange(50_000)
+    split = best_split(x, np.c_[x, x[::-1]], criterion="gini", tie_break="highest")
+    assert (split.n_right, split.impurity) == (1, close(1 - 2 / len(x)))
+
+
 def test_gini_finds_the_one_repeated_label_among_50_000():
     x, y = np.arange(50_000), np.arange(50_000)
     y[-2] = y[-1]

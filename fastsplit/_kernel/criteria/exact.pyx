@@ -20,7 +20,7 @@ cdef inline bint uses_fractions(NodeStats stats) noexcept nogil:
 cdef ExactScore score_squares(
     NodeStats stats, double left_weight, double left_squares, double right_squares
 ) noexcept nogil:
-    """For Gini and one output, each side's exact sum of squared class counts is enough."""
+    """For Gini, each side's exact sum of squared class counts is enough."""
     cdef double right_weight = stats.weight - left_weight
     cdef ExactScore score = ExactScore(0, 0, 0, <uint64_t>left_weight * <uint64_t>right_weight)
     if uses_fractions(stats):

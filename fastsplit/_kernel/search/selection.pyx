@@ -2,7 +2,7 @@
 cimport cython
 
 from ..base.blocks cimport allocate
-from ..base.options cimport HIGHEST, LOWEST
+from ..base.options cimport HIGHEST, LOWEST, SKLEARN
 from ..base.threads cimport count_work
 from ..criteria.criterion cimport has_exact_squares
 from ..criteria.encoding cimport COUNTS, SUMS
@@ -46,7 +46,8 @@ cdef int break_tie(Selection selection, const Split* split) except -1 nogil:
 cdef bint can_score_exactly(Criterion criterion) noexcept nogil:
     """Whether `break_tie` needs only the `Split`, and not the class counts of a running sweep."""
     return criterion.encoding.accumulator == SUMS or (
-        criterion.encoding.accumulator == COUNTS and criterion.data.n_outputs == 1
+        criterion.encoding.accumulator == COUNTS
+        and (criterion.data.n_outputs == 1 or criterion.data.options.tie_rule != SKLEARN)
         and has_exact_squares(criterion) and criterion.stats.weight < 2.0 ** 32
     )
 
