@@ -1,11 +1,15 @@
-"""Rank a feature of few distinct values without sorting its rows."""
+"""Rank a feature whose values repeat, without sorting all its rows."""
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from ..base.keys cimport make_key, position_of, rank_of
 from ..base.memory cimport reserve
 from ..base.platform cimport bit_length, vectorised
 from .feature cimport rank_t
-from .ranker cimport make_room, read, scatter, sort_rows
+from .ranker cimport make_room, ordinal, read, scatter, sort_rows, write_ranks
+
+cdef enum:
+    N_SAMPLED = 32
 
 cdef uint32_t NO_ROW = ~(<uint32_t>0)
 
@@ -143,3 +147,34 @@ cdef vectorised translate(
     else:
         for i in range(n):
             ranks[i] = <rank_t>rank_of_id[ids[i] - first_id]
+
+
+cdef int rank_around_mode(
+    Ranker ranker, Feature* feature, const value_t* values, Py_ssize_t n, bint wide
+) except -1 nogil:
+    """If one value, such as zero, fills half of a sample, sort one row of it and the other rows."""
+    cdef uint32_t sample[N_SAMPLED]
+    cdef Py_ssize_t i, stride = ranker.stride, n_sorted = 1, half = N_SAMPLED // 2
+    for i in range(N_SAMPLED):
+        sample[i] = i * (n // N_SAMPLED)
+    sort_rows(ranker, feature, values, sample, N_SAMPLED)
+    for i in range(half):
+        if rank_of(ranker.packed[i]) == rank_of(ranker.packed[i + half]):
+            break
+    else:
+        return 0
+    cdef uint32_t* rows = <uint32_t*>reserve(&ranker.hashing, 4 * (n + 1))
+    rows[0] = sample[position_of(ranker.packed[half])]
+    cdef uint64_t mode = ordinal(read(values, stride, rows[0]))
+    for i in range(n):
+        rows[n_sorted] = i
+        n_sorted += ordinal(read(values, stride, i)) != mode
+    sort_rows(ranker, feature, values, rows, n_sorted)
+    cdef uint32_t rank_of_mode = 0
+    cdef uint64_t key
+    for i in range(n_sorted):
+        key = ranker.packed[i]
+        rank_of_mode = rank_of(key) if position_of(key) == 0 else rank_of_mode
+        ranker.packed[i] = make_key(rank_of(key), rows[position_of(key)])
+    write_ranks(ranker, feature, n, wide, n_sorted, rank_of_mode)
+    return 1

@@ -28,6 +28,9 @@ cdef class Ranker:
 cdef int sort_rows(
     Ranker ranker, Feature* feature, const value_t* values, const uint32_t* rows, Py_ssize_t n
 ) except -1 nogil
+cdef void write_ranks(
+    Ranker ranker, Feature* feature, Py_ssize_t n, bint wide, Py_ssize_t n_keys, uint32_t of_rest
+) noexcept nogil
 
 
 cdef inline value_t read(const value_t* values, Py_ssize_t stride, Py_ssize_t row) noexcept nogil:

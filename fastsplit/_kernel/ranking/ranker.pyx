@@ -1,5 +1,7 @@
 """Sort a feature's values, with NumPy doing the heavy part."""
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport uint8_t, uint16_t
 from libc.stdlib cimport free
 
 from ..base.keys cimport make_key
@@ -27,8 +29,10 @@ cdef int reserve_packed(Ranker ranker, Py_ssize_t n) except -1 with gil:
 
 
 cdef int sort_with_numpy(Ranker ranker, Py_ssize_t start, Py_ssize_t end) except -1 with gil:
+    """The sort cannot be interrupted, so Ctrl-C is looked for on both sides of it."""
+    PyErr_CheckSignals()
     (ranker._array if end - start == ranker._n_words else ranker._array[start:end]).sort()
-    return 0
+    return PyErr_CheckSignals()
 
 
 cdef inline int sort_packed(Ranker ranker, Py_ssize_t start, Py_ssize_t end) except -1 nogil:
@@ -122,3 +126,26 @@ cdef inline uint64_t number_runs(
         packed[i] = make_key(rank, word & index_mask)
         previous = word
     return rank + 1
+
+
+cdef void write_ranks(
+    Ranker ranker, Feature* feature, Py_ssize_t n, bint wide, Py_ssize_t n_keys, uint32_t of_rest
+) noexcept nogil:
+    """Store the ranks of the sorted keys. Rows that have no key get the rank `of_rest`."""
+    make_room(ranker, feature, n, wide)
+    if feature.width == 1:
+        write_typed(ranker, feature, <uint8_t*>feature.ranks, n, n_keys, of_rest)
+    elif feature.width == 2:
+        write_typed(ranker, feature, <uint16_t*>feature.ranks, n, n_keys, of_rest)
+    else:
+        write_typed(ranker, feature, <uint32_t*>feature.ranks, n, n_keys, of_rest)
+
+
+cdef inline void write_typed(
+    Ranker ranker, Feature* feature, rank_t* ranks, Py_ssize_t n, Py_ssize_t n_keys,
+    uint32_t of_rest,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n if n_keys < n else 0):
+        ranks[i] = <rank_t>of_rest
+    scatter(ranker.packed, n_keys, ranks, feature.row_of_rank)

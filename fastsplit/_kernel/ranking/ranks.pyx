@@ -1,14 +1,15 @@
 """Turn features into ranks, each by the cheapest way that suits it."""
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int64_t
 
 from .coarse cimport rank_coarsely
 from .feature cimport FLOAT32, FLOAT64, INTEGER
-from .few_values cimport rank_by_hashing, rank_small_integers
+from .few_values cimport rank_around_mode, rank_by_hashing, rank_small_integers
 from ..base.memory cimport reserve
-from .ranker cimport FEW, make_room, ordinal, read, scatter, sort_rows, value_t
+from .ranker cimport FEW, ordinal, read, sort_rows, value_t, write_ranks
 
 cdef enum:
     MOST_HASHED = 8192
+    MANY_ROWS = 2048
     BLOCK = 128
 
 
@@ -64,21 +65,16 @@ cdef void transpose(
 cdef int rank_feature(
     Ranker ranker, Feature* feature, const value_t* values, Py_ssize_t n, bint wide, bint coarse
 ) except -1 nogil:
-    cdef Py_ssize_t most = min(n // 4, 256 if coarse else MOST_HASHED)
+    cdef Py_ssize_t most = min(n // 4, 1024 if coarse else MOST_HASHED)
     if n <= FEW or not (
         ranker.stride == sizeof(value_t) and rank_small_integers(ranker, feature, values, n, wide)
         or n >= 256 and rank_by_hashing(ranker, feature, values, n, most, wide)
+        or n >= MANY_ROWS and rank_around_mode(ranker, feature, values, n, wide)
     ):
         if coarse and rank_coarsely(ranker, feature, values, n):
             return 0
         sort_rows(ranker, feature, values, NULL, n)
-        make_room(ranker, feature, n, wide)
-        if feature.width == 1:
-            scatter(ranker.packed, n, <uint8_t*>feature.ranks, feature.row_of_rank)
-        elif feature.width == 2:
-            scatter(ranker.packed, n, <uint16_t*>feature.ranks, feature.row_of_rank)
-        else:
-            scatter(ranker.packed, n, <uint32_t*>feature.ranks, feature.row_of_rank)
+        write_ranks(ranker, feature, n, wide, n, 0)
     cdef value_t lowest = read(values, ranker.stride, feature.row_of_rank[0])
     feature.has_missing = feature.kind != INTEGER and ordinal(lowest) == 0
     return 0
