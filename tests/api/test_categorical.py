@@ -82,8 +82,8 @@ def test_every_node_takes_the_best_of_all_subsets(criterion, weights):
         else:
             sides = reached[tree.children_left[node]], reached[tree.children_right[node]]
             assert float(oracle.impurity_after(*sides)) == close(best, oracle.impurity(rows))
-    for strategy in FEEDS:
-        with forced(strategy):
+    for feed in FEEDS:
+        with forced(feed):
             assert_same_tree(grow_tree(X, y, categorical_features=[0, 1], **options), tree)
 
 

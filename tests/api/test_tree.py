@@ -34,11 +34,11 @@ from support.problems import (
 )
 
 
-def assert_optimal_by_every_strategy(X, y, **options):
+def assert_optimal_by_every_feed(X, y, **options):
     tree = grow_tree(X, y, **options)
     assert_optimal_tree(tree, X, y, **options)
-    for strategy in FEEDS:
-        with forced(strategy):
+    for feed in FEEDS:
+        with forced(feed):
             assert_same_tree(grow_tree(X, y, **options), tree)
 
 
@@ -58,7 +58,7 @@ def test_every_node_is_optimal(criterion, target, weights):
     rng = seeded(criterion, target, weights)
     for tie_break in ("lowest", "highest"):
         X, y, options = problem(rng, criterion, target, weights, shape=(14, 2))
-        assert_optimal_by_every_strategy(X, y, tie_break=tie_break, **options)
+        assert_optimal_by_every_feed(X, y, tie_break=tie_break, **options)
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
@@ -77,7 +77,7 @@ def test_every_node_is_optimal_within_the_limits(criterion, limits):
     rng = seeded(criterion, limits)
     for weights in ("whole", "real"):
         X, y, options = problem(rng, criterion, weights=weights, shape=(20, 2))
-        assert_optimal_by_every_strategy(X, y, **options, **limits)
+        assert_optimal_by_every_feed(X, y, **options, **limits)
 
 
 @pytest.mark.parametrize("weights", ["unweighted", "whole", "spanning"])
@@ -86,7 +86,7 @@ def test_every_node_is_optimal_for_several_outputs(criterion, weights):
     target = "multiclass" if criterion in CLASSIFICATION else "counts"
     rng = seeded(criterion, weights)
     X, y, options = problem(rng, criterion, target, weights, shape=(14, 2), n_outputs=3)
-    assert_optimal_by_every_strategy(X, y, **options)
+    assert_optimal_by_every_feed(X, y, **options)
 
 
 @pytest.mark.parametrize("directions", [[1, 1, 0], [-1, 0, 1]], ids=str)
@@ -95,7 +95,7 @@ def test_every_node_is_optimal_for_several_outputs(criterion, weights):
 def test_every_node_is_optimal_under_monotonic_constraints(criterion, missing, directions):
     rng = seeded(criterion, missing, directions)
     X, y, options = problem(rng, criterion, weights="real", missing=missing)
-    assert_optimal_by_every_strategy(X, y, monotonic_cst=directions, **options)
+    assert_optimal_by_every_feed(X, y, monotonic_cst=directions, **options)
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)

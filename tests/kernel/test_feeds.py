@@ -1,4 +1,4 @@
-"""Skipping by bounds, forced on or off, changes no cut, tie or tree."""
+"""Skipping by bounds, forced on or off, changes no split, tie or tree."""
 
 import numpy as np
 import pytest
@@ -10,16 +10,16 @@ from support.oracle import CLASSIFICATION, CRITERIA
 from support.problems import CRITERIA_AND_TARGETS, WEIGHTS, large_problem, problem, seeded
 
 
-def by_every_strategy(function, *arguments, **options):
+def by_every_feed(function, *arguments, **options):
     results = [function(*arguments, **options)]
-    for strategy in FEEDS:
-        with forced(strategy):
+    for feed in FEEDS:
+        with forced(feed):
             results.append(function(*arguments, **options))
     return results
 
 
 def agreed_split(x, y, **options):
-    first, *others = by_every_strategy(best_split, x, y, **options)
+    first, *others = by_every_feed(best_split, x, y, **options)
     for split in others:
         assert place(split) == place(first)
         assert (split.lower, split.upper) == (first.lower, first.upper)
@@ -28,19 +28,19 @@ def agreed_split(x, y, **options):
 
 
 def assert_trees_agree(X, y, **options):
-    first, *others = by_every_strategy(grow_tree, X, y, **options)
+    first, *others = by_every_feed(grow_tree, X, y, **options)
     assert first.node_count > 1
     for tree in others:
         assert_same_tree(tree, first)
 
 
-@pytest.mark.parametrize("strategy", FEEDS)
+@pytest.mark.parametrize("feed", FEEDS)
 @pytest.mark.parametrize(("criterion", "target"), CRITERIA_AND_TARGETS)
-def test_each_strategy_agrees_with_the_brute_force(criterion, target, strategy):
-    rng = seeded(criterion, target, strategy)
+def test_each_feed_agrees_with_the_brute_force(criterion, target, feed):
+    rng = seeded(criterion, target, feed)
     for weights in ("unweighted", "whole", "spanning"):
         X, y, options = problem(rng, criterion, target, weights, shape=(12, 2))
-        with forced(strategy):
+        with forced(feed):
             split = best_split(X, y, **options)
         assert_optimal_split(split, X, y, **options)
 
@@ -48,7 +48,7 @@ def test_each_strategy_agrees_with_the_brute_force(criterion, target, strategy):
 @pytest.mark.parametrize("signal", [0, 1], ids=["noise", "signal"])
 @pytest.mark.parametrize("weights", WEIGHTS)
 @pytest.mark.parametrize("criterion", CRITERIA)
-def test_large_columns_get_the_same_cut(criterion, weights, signal):
+def test_large_columns_get_the_same_split(criterion, weights, signal):
     rng = seeded(criterion, weights, signal)
     X, y, options = large_problem(rng, criterion, 8000, weights, signal=signal)
     for column in X.T:
@@ -58,10 +58,10 @@ def test_large_columns_get_the_same_cut(criterion, weights, signal):
 
 
 @pytest.mark.parametrize("criterion", ["gini", "squared_error"])
-def test_a_long_column_with_outliers_gets_the_same_cut(criterion):
+def test_a_long_column_with_outliers_gets_the_same_split(criterion):
     X, y, options = large_problem(seeded(), criterion, 200_000)
     x = X[:, 4].copy()
-    x[:4] = -np.inf, -1e308, 1e308, np.inf  # they stretch any range that buckets divide
+    x[:4] = -np.inf, -1e308, 1e308, np.inf  # they stretch any range that bins divide
     agreed_split(x, y, **options)
 
 
@@ -69,7 +69,7 @@ def test_a_long_column_with_outliers_gets_the_same_cut(criterion):
 @pytest.mark.parametrize("weight", [1, 0.1])
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_distant_ties_and_near_ties_fall_the_same_way(criterion, weight, nudge):
-    # Mirrored targets give each cut a twin at the far end, in another bucket.
+    # Mirrored targets give each split a twin at the far end, in another bin.
     rng = seeded(criterion)
     half = 1 + (rng.random(5000) < np.where(np.arange(5000) < 1700, 0.2, 0.8))
     x, y = np.arange(10_000.0), np.r_[half, half[::-1]]
@@ -85,13 +85,13 @@ def test_distant_ties_and_near_ties_fall_the_same_way(criterion, weight, nudge):
 
 @pytest.mark.parametrize(("tie_break", "threshold"), [("lowest", 0.5), ("highest", 4998.5)])
 @pytest.mark.parametrize("criterion", CRITERIA)
-def test_no_cut_is_skipped_when_all_of_them_tie(criterion, tie_break, threshold):
+def test_no_split_is_skipped_when_all_of_them_tie(criterion, tie_break, threshold):
     x, y = np.repeat(np.arange(5000.0), 2), np.tile([1, 2], 5000)
     assert agreed_split(x, y, criterion=criterion, tie_break=tie_break).threshold == threshold
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
-def test_a_cut_inside_a_dense_cluster_is_found(criterion):
+def test_a_split_inside_a_dense_cluster_is_found(criterion):
     x = seeded().permutation(np.r_[np.linspace(-1e6, 1e6, 10_000), 1 + np.arange(500) * 1e-15])
     boundary = 1 + 333 * 1e-15
     split = agreed_split(x, 1 + (x > boundary), criterion=criterion)

@@ -51,7 +51,7 @@ def test_many_rows_at_once_reach_the_same_leaves_as_few(categorical_features):
     assert_array_equal(counts, np.where(tree.children_left < 0, tree.n_node_samples, 0))
 
 
-def test_monotonic_bounds_do_not_depend_on_threads_or_strategy():
+def test_monotonic_bounds_do_not_depend_on_threads_or_feed():
     rng = np.random.default_rng(2)
     X = rng.normal(size=(40_000, 4))
     y = X[:, 0] / 4 + np.sin(3 * X[:, 1]) / 4 + rng.normal(size=len(X))

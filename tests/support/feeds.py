@@ -26,7 +26,7 @@ def must_run(feed, table, targets, options, grows_tree):
         is_small = table.n_rows <= 64 and weight < 256 and not options.max_leaf_nodes
         has_categories = any(map(table.is_categorical, range(table.n_features)))
         return grows_tree and is_small and has_sums and is_squared and not has_categories
-    return True
+    return not options.random_splitter
 
 
 @contextmanager

@@ -78,7 +78,8 @@ cdef int lay_out(BitSets sets, Py_ssize_t n_columns) except -1 nogil:
     sets.varying[0] = <Column**>(sets.columns + n_columns + 1)
     sets.varying[1] = sets.varying[0] + n_columns
     sets.splits.lefts = <uint64_t*>(sets.varying[1] + n_columns)
-    sets.splits.keys, sets.splits.scores = sets.splits.lefts + n, <int64_t*>sets.splits.lefts + 2 * n
+    sets.splits.keys = sets.splits.lefts + n
+    sets.splits.scores = <int64_t*>(sets.splits.lefts + 2 * n)
     sets.splits.columns = <Column**>(sets.splits.lefts + 3 * n)
     sets.n_columns = 0
     return 0
@@ -231,7 +232,8 @@ cdef inline bint describe_split(BitSets sets, Py_ssize_t i, Split* split) noexce
         rest &= rest - 1
     split.feature, split.lower, split.upper = column.index, lower, upper if ~upper else lower
     split.has_missing, split.missing_left = missing != 0, missing & left != 0
-    if ~upper and sets.candidates.thresholds == NULL and not separable(column.feature, lower, upper):
+    cdef bint is_drawn = sets.candidates.thresholds != NULL
+    if not (is_drawn or split.upper == lower or separable(column.feature, lower, upper)):
         return False
     sets.left = left
     return True
