@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.base import is_classifier
+from sklearn.dummy import DummyClassifier
 from sklearn.inspection import partial_dependence
 from sklearn.tree import export_text, plot_tree
 
@@ -150,6 +151,20 @@ def test_the_tools_follow_other_parameters(kind, parameters):
     model = make(kind, **parameters).fit(X, y)
     assert_shap_adds_up(model, X)
     assert_treelite_agrees(model, X)
+
+
+@pytest.mark.parametrize("strategy", ["uniform", "most_frequent"])
+def test_shap_starts_from_the_initial_estimators_score(strategy):
+    X, y = table(BOOSTERS[0], n_classes=3)
+    assert_shap_adds_up(make(BOOSTERS[0], init=DummyClassifier(strategy=strategy)).fit(X, y > 0), X)
+
+
+def test_shap_explains_each_output_of_a_classifier():
+    X, y = table(FORESTS[0])
+    model = make(FORESTS[0]).fit(X, np.column_stack([y, X[:, 3] > 0]))
+    explainer = pytest.importorskip("shap").TreeExplainer(model)
+    totals = explainer.shap_values(X).sum(axis=1) + explainer.expected_value
+    assert_allclose(totals, np.hstack(model.predict_proba(X)), atol=1e-9)
 
 
 def test_shap_reads_times_and_sparse_rows_as_the_model_does():

@@ -78,8 +78,10 @@ def _describe(module: Any, model: Any, ensemble: Any) -> dict[str, Any]:
             tree["thresholds"][node] = (2.0 ** np.flatnonzero(goes_left)).sum()
             tree["threshold_types"][node] = 1
     described = {name: vars(ensemble)[name] for name in ("objective", "tree_output", "base_offset")}
-    if getattr(model, "loss", None) == "exponential":  # Its scores are half of the log odds.
-        described |= {"tree_output": None, "base_offset": ensemble.base_offset / 2}
+    if hasattr(model, "init_"):  # shap takes the prior's log odds, whatever the loss and `init`.
+        described["base_offset"] = model._raw_predict_init(np.zeros((1, 1))).item()
+        if model.loss == "exponential":  # Its scores are half of the log odds.
+            described["tree_output"] = None
     return described | {"trees": trees, "input_dtype": np.float64, _READER: _Reader(model)}
 
 
