@@ -1,6 +1,7 @@
 """The examples in the README, the docs and the docstrings run, and print what they show."""
 
 import doctest
+import inspect
 import re
 import shlex
 import subprocess
@@ -10,6 +11,10 @@ from pathlib import Path
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest
+import sklearn.ensemble
+import sklearn.tree
+from numpydoc.docscrape import NumpyDocString
+from sklearn.base import BaseEstimator
 
 import fastsplit
 import fastsplit.sklearn
@@ -62,3 +67,22 @@ def test_docstring_examples_print_what_they_show(name):
     for examples in doctest.DocTestFinder().find(PUBLIC[name], name, globs={}):
         runner.run(examples)
     assert runner.failures == 0
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_docstrings_have_an_example_and_the_parameters(name):
+    public = PUBLIC[name]
+    sections = NumpyDocString(inspect.getdoc(public))
+    described = {each.strip() for row in sections["Parameters"] for each in row.name.split(",")}
+    assert any(line.startswith(">>>") for line in sections["Examples"])
+    assert described >= parameters_to_describe(public)
+
+
+def parameters_to_describe(public):
+    """An estimator may leave scikit-learn's own to its docs. Users construct no other class."""
+    if not inspect.isclass(public):
+        return set(inspect.signature(public).parameters)
+    if not issubclass(public, BaseEstimator):
+        return set()
+    stock = (vars(sklearn.tree) | vars(sklearn.ensemble)).get(public.__name__, BaseEstimator)
+    return public().get_params().keys() - stock().get_params().keys()
