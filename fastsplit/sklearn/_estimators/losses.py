@@ -46,9 +46,28 @@ class SquaredError(Loss):
 
 class LogLoss(Loss):
     def steps(self, tree: Any, k: int, leaves: np.ndarray, weights: Weights) -> np.ndarray:
-        sums = boost.sum_log_loss_derivatives(leaves, self.residuals[k], weights, tree.node_count)
+        slopes, curvatures = boost.sum_log_loss_derivatives(
+            leaves, self.residuals[k], weights, tree.node_count
+        )
         n_classes = len(self.residuals)
-        return _newton_steps(*sums) * (1 - 1 / n_classes if n_classes > 1 else 1)
+        return _newton_steps(slopes * (1 - 1 / n_classes if n_classes > 1 else 1), curvatures)
+
+
+class MulticlassLogLoss(LogLoss):
+    def __init__(self, model: Any, y: np.ndarray, scores: np.ndarray, weights: Weights) -> None:
+        super().__init__(model, y, scores, weights)
+        self._own_cells = y.astype(np.intp) * len(y) + np.arange(len(y))
+
+    def update(self) -> None:
+        """NumPy's vectorised functions are several times quicker than scikit-learn's loop."""
+        work, cells = self.residuals, self.residuals.reshape(-1)
+        work[:] = self.scores.T
+        work -= work.max(axis=0)
+        own_scores = cells.take(self._own_cells)
+        totals = np.exp(work, out=work).sum(axis=0)
+        np.subtract(np.log(totals), own_scores, out=self.losses)
+        work /= -totals
+        cells[self._own_cells] += 1
 
 
 class BinaryLogLoss(LogLoss):
@@ -156,7 +175,7 @@ _LOSSES: dict[str, type[Loss]] = {
 
 
 def make_loss(model: Any, y: np.ndarray, scores: np.ndarray, weights: Weights) -> Loss:
-    kind = LogLoss if scores.shape[1] > 1 else _LOSSES[model.loss]
+    kind = MulticlassLogLoss if scores.shape[1] > 1 else _LOSSES[model.loss]
     loss = kind(model, np.require(y, np.float64, ["C", "A"]), scores, weights)
     loss.update()
     return loss
