@@ -31,19 +31,24 @@ class Grown(NamedTuple):
     depth: int
 
 
+def with_cheapest_ties(options: Options, targets: Targets, n_rows: int, n_features: int) -> Options:
+    # scikit-learn shuffles all features in every node, only to break ties. Its rounding breaks
+    # most ties of a regression anyway, so a large one is spared the shuffle.
+    if (
+        options.tie_rule == TIE_RULES["random"]
+        and targets.values is not None
+        and options.max_features >= n_features > 1
+        and n_rows * n_features > _MOST_SHUFFLED_CELLS
+    ):
+        return options._replace(tie_rule=HASHED_TIES)
+    return options
+
+
 class TreeGrower:
     """Grows any number of trees on one ranked table. Threads may share it."""
 
     def __init__(self, table: Table, targets: Targets, options: Options) -> None:
-        # scikit-learn shuffles all features in every node, only to break ties. Its rounding breaks
-        # most ties of a regression anyway, so a large one is spared the shuffle.
-        if (
-            options.tie_rule == TIE_RULES["random"]
-            and targets.values is not None
-            and options.max_features >= table.n_features > 1
-            and table.n_rows * table.n_features > _MOST_SHUFFLED_CELLS
-        ):
-            options = options._replace(tie_rule=HASHED_TIES)
+        options = with_cheapest_ties(options, targets, table.n_rows, table.n_features)
         if options.random_splitter:
             table = table.with_sorted_values()
         self.table, self.options = table, options

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import ClassifierMixin
 
-from .._engine.grower import TreeGrower
+from .._engine.grower import TreeGrower, with_cheapest_ties
 from .._engine.ranking import ranked_table
 from .._engine.threads import Team
 from .._input.arrays import MAX_ROWS
@@ -170,6 +170,8 @@ class SampleBuilder(TreeBuilder):
 
     def __init__(self, model: Any, X: Any, targets: Targets, *, exact: bool) -> None:
         self._set_up(model, X.shape[0], targets, exact)
+        # The trees must not depend on which builder was expected to be quicker.
+        self._options = with_cheapest_ties(self._options, targets, *X.shape)
         self.finds_leaves = False
         self._X = X.tocsr() if issparse(X) else X
         self._row_of_each_class = [

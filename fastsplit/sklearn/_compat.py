@@ -30,6 +30,7 @@ from sklearn.utils._param_validation import StrOptions, validate_parameter_const
 from sklearn.utils.validation import _check_sample_weight as check_sample_weight
 
 _VERSION = installed_version()
+_MOST_COPIED_NODES = 500
 
 if _VERSION >= (1, 9):
     from sklearn.utils._sparse import _align_api_if_sparse as as_configured_sparse
@@ -84,6 +85,23 @@ def empty_tree(shape: TreeShape) -> Tree:
         return Tree(n_features, n_classes, len(n_classes))
     counts = np.full(n_features, -1, np.intp) if counts is None else counts
     return Tree(n_features, n_classes, len(n_classes), counts)
+
+
+def allocate_tree(shape: TreeShape, n_nodes: int) -> Tree:
+    """A tree with this many nodes, whose arrays are yet to be written."""
+    tree = empty_tree(shape)
+    if n_nodes <= _MOST_COPIED_NODES:
+        values = np.zeros((n_nodes, tree.n_outputs, tree.max_n_classes))
+        nodes = np.zeros(n_nodes, NODE_DTYPE)
+        tree.__setstate__({"max_depth": 0, "node_count": n_nodes, "nodes": nodes, "values": values})
+        return tree
+    # `__setstate__` holds the GIL while it fills the arrays. Pruning allocates as many nodes as the
+    # original claims to have, and clears only those beyond the capacity that the new tree claims.
+    leaf = allocate_tree(TreeShape(1, np.ones(1, np.intp), None), 1)
+    leaf.node_count = tree.capacity = n_nodes
+    copy_down_to_leaves(tree, leaf, np.ones(n_nodes, np.uint8))
+    tree.node_count = n_nodes
+    return tree
 
 
 def categories_of(model: Any) -> np.ndarray | None:

@@ -4,17 +4,15 @@ import numpy as np
 
 from .._engine.grower import Grown
 from .._kernel.grow.export import export_nodes
-from ._compat import NODE_DTYPE, NODE_OFFSETS, Tree, TreeShape, empty_tree
+from ._compat import NODE_OFFSETS, Tree, TreeShape, allocate_tree
 
 
 def export_tree(grown: Grown, shape: TreeShape) -> Tree:
     """The thresholds of `grown` must have been placed."""
-    tree, n_nodes = empty_tree(shape), len(grown.nodes)
-    # `__setstate__` copies. Zeros that are only read take no memory, so fill the copy.
-    state = {"max_depth": grown.depth, "node_count": n_nodes, "values": grown.values}
-    tree.__setstate__(state | {"nodes": np.zeros(n_nodes, NODE_DTYPE)})
-    nodes = tree.__getstate__()["nodes"]
-    export_nodes(grown.nodes, nodes, *NODE_OFFSETS)
+    tree = allocate_tree(shape, len(grown.nodes))
+    tree.max_depth, state = grown.depth, tree.__getstate__()
+    nodes = state["nodes"]
+    export_nodes(grown.nodes, grown.values, nodes, state["values"], *NODE_OFFSETS)
     if shape.n_categories is not None:
         _write_subsets(nodes, grown.exceptions, shape.n_categories)
     return tree

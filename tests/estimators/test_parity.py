@@ -155,6 +155,14 @@ def test_same_forest_from_small_samples(kind, container):
     assert_same_trees(*fit_both(kind, container(X), y, **options))
 
 
+@pytest.mark.parametrize("kind", FORESTS)
+def test_a_tree_is_the_same_whether_it_ranks_its_own_rows_or_all(kind):
+    X, y = table(kind, 6000)
+    few, many = (make(kind, n_estimators=n, max_samples=60).fit(X, y) for n in (2, 100))
+    del many.estimators_[2:]
+    assert_same_trees(few, many)
+
+
 def test_a_warm_start_grows_the_same_forest():
     X, y = table(FORESTS[0])
     model = make(FORESTS[0], warm_start=True, n_estimators=3).fit(X, y)

@@ -58,7 +58,12 @@ static inline int fastsplit_lowest_one(uint64_t value) {
 
 #ifdef __linux__
 #include <sys/mman.h>
-/* realloc, on huge pages: faulting small ones in takes as long as a whole search. */
+/* Ask for huge pages under a large block: faulting small ones in takes as long as a search. */
+static inline void fastsplit_advise_huge(void *data, size_t size) {
+    uintptr_t offset = (uintptr_t)data & 4095;
+    if (data != NULL && size >= 4000000) madvise((char *)data - offset, size + offset, MADV_HUGEPAGE);
+}
+/* realloc, on huge pages. */
 static inline void *fastsplit_realloc_huge(void *data, size_t size) {
     size_t huge = (size_t)1 << 21;
     if (data != NULL) {
@@ -66,13 +71,11 @@ static inline void *fastsplit_realloc_huge(void *data, size_t size) {
     } else if (posix_memalign(&data, huge, size = (size + huge - 1) & ~(huge - 1)) != 0) {
         return NULL;
     }
-    if (data != NULL) {
-        uintptr_t offset = (uintptr_t)data & 4095;
-        madvise((char *)data - offset, size + offset, MADV_HUGEPAGE);
-    }
+    fastsplit_advise_huge(data, size);
     return data;
 }
 #else
+#define fastsplit_advise_huge(data, size) ((void)0)
 #define fastsplit_realloc_huge realloc
 #endif
 #endif

@@ -86,15 +86,16 @@ cdef int list_samples(Dataset data) except -1:
     cdef uint32_t* samples = <uint32_t*>allocate(data.arena, n_rows, sizeof(uint32_t))
     cdef const double* weights = data.weights
     cdef double total = 0
-    if weights == NULL:
-        for row in range(n_rows):
-            samples[row] = row
-        total = n = n_rows
-    else:
-        for row in range(n_rows):
-            samples[n] = row
-            n += weights[row] > 0
-            total += weights[row]
+    with nogil:
+        if weights == NULL:
+            for row in range(n_rows):
+                samples[row] = row
+            total = n = n_rows
+        else:
+            for row in range(n_rows):
+                samples[n] = row
+                n += weights[row] > 0
+                total += weights[row]
     if n == 0:
         raise ValueError("sample_weight is zero for every row")
     data.samples, data.n_samples, data.total_weight = samples, n, total

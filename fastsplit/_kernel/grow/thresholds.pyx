@@ -72,18 +72,20 @@ def place_for_float32(nodes, upper_values):
     cdef const double* uppers = <const double*>address_of(upper_values)
     cdef double lower, upper
     cdef float short_lower, short_upper
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, n = len(nodes)
     cdef list inexpressible = []
-    for i in range(len(nodes)):
-        lower, upper = node[i].threshold, uppers[i]
-        short_lower, short_upper = <float>lower, <float>upper
-        node[i].threshold = midpoint(lower, upper)
-        if (short_lower == lower) & (short_upper == upper) | isnan(upper):
-            continue
-        if short_lower < short_upper and not isinf(short_lower) and not isinf(short_upper):
-            node[i].threshold = as_after_cast(midpoint(short_lower, short_upper))
-        elif not short_lower <= node[i].threshold < short_upper or (
-            isinf(short_upper) and not isinf(upper)
-        ):
-            inexpressible.append((node[i].feature, node[i].threshold))
+    with nogil:
+        for i in range(n):
+            lower, upper = node[i].threshold, uppers[i]
+            short_lower, short_upper = <float>lower, <float>upper
+            node[i].threshold = midpoint(lower, upper)
+            if (short_lower == lower) & (short_upper == upper) | isnan(upper):
+                continue
+            if short_lower < short_upper and not isinf(short_lower) and not isinf(short_upper):
+                node[i].threshold = as_after_cast(midpoint(short_lower, short_upper))
+            elif not short_lower <= node[i].threshold < short_upper or (
+                isinf(short_upper) and not isinf(upper)
+            ):
+                with gil:
+                    inexpressible.append((node[i].feature, node[i].threshold))
     return inexpressible
