@@ -1,7 +1,9 @@
 """Coarse ranks, for a single search of many rows: they only number ranges of a feature's values.
 
 That needs no sort. The search bounds the gain inside each range, and has only the rows of the few
-ranges that may hold the best split sorted exactly.
+ranges that may hold the best split sorted exactly. A value that fills many rows, as zero often
+does, is a range of its own, which never needs a sort. Its number is the feature's `usual_rank`,
+which is otherwise 0.
 """
 from libc.math cimport copysignf, fabsf, isfinite
 from libc.stdint cimport int32_t, int64_t, uint16_t
@@ -14,6 +16,7 @@ from .ranker cimport make_room, ordinal, read, sort_rows
 
 cdef enum:
     N_SAMPLED = 1024
+    ROWS_PER_USUAL = 32  # The commonest value gets its own range if one row in this many has it.
 
 # A monotonic map from values to the numbers of their ranges.
 cdef struct RangeMap:
@@ -29,10 +32,10 @@ cdef int rank_coarsely(
     """Number ranges of values that a sample suggests. Return 0 if it shows no spread."""
     cdef uint32_t sample[N_SAMPLED]
     cdef double quantiles[5]
-    cdef Py_ssize_t i, row, n_sampled = 0, n_tried = min(n, N_SAMPLED)
-    cdef Py_ssize_t n_ranges = min(max(n // 64, 4), 4096 if n < 1 << 22 else 16384)
+    cdef Py_ssize_t i, row, n_sampled = 0, start = 0, n_usual, n_tried = min(n, N_SAMPLED)
+    cdef Py_ssize_t n_ranges = min(max(n // 64, 4), 4096 if n < 1 << 22 else 16384 - 2)
     cdef RangeMap ranges
-    cdef value_t value
+    cdef value_t value, usual
     for i in range(n_tried):
         row = i * (n - 1) // max(n_tried - 1, 1)
         value = read(values, ranker.stride, row)
@@ -42,8 +45,15 @@ cdef int rank_coarsely(
     if n_sampled < 2:
         return 0
     sort_rows(ranker, feature, values, sample, n_sampled)
+    n_usual = find_longest_run(ranker.packed, n_sampled, &start)
+    usual = read(values, ranker.stride, sample[position_of(ranker.packed[start])])
+    n_usual *= n_usual * ROWS_PER_USUAL >= n_tried
+    n_sampled -= n_usual
+    if n_sampled < 2:
+        return 0
     for i in range(5):
         row = min(max(i * n_sampled // 4, n_sampled // 500), n_sampled - 1 - n_sampled // 500)
+        row += n_usual * (row >= start)
         quantiles[i] = read(values, ranker.stride, sample[position_of(ranker.packed[row])])
     ranges.middle = quantiles[2]
     ranges.per_unit = 2 / (quantiles[3] - quantiles[1] or (quantiles[4] - quantiles[0]) / 16)
@@ -55,7 +65,35 @@ cdef int rank_coarsely(
     feature.has_missing = feature.coarse = True
     make_room(ranker, feature, n, False)
     number_ranges(feature, values, ranker.stride, n, ranges)
+    if n_usual:
+        row = sample[position_of(ranker.packed[start])]
+        feature.usual_rank = (<uint16_t*>feature.ranks)[row] + 1
+        set_apart(feature, values, ranker.stride, n, usual)
     return 1
+
+
+cdef Py_ssize_t find_longest_run(
+    const uint64_t* keys, Py_ssize_t n, Py_ssize_t* start
+) noexcept nogil:
+    """Return the length of the longest run of one rank among sorted keys."""
+    cdef Py_ssize_t i, length = 0
+    for i in range(n):
+        while i + length < n and rank_of(keys[i + length]) == rank_of(keys[i]):
+            start[0], length = i, length + 1
+    return length
+
+
+cdef vectorised set_apart(
+    Feature* feature, const value_t* values, Py_ssize_t stride, Py_ssize_t n, value_t usual
+) noexcept nogil:
+    """Divide the range of the usual value in three. Missing values compare as below it."""
+    cdef uint16_t* ranks = <uint16_t*>feature.ranks
+    cdef Py_ssize_t i
+    cdef value_t value
+    feature.n_ranks += 2
+    for i in range(n):
+        value = values[i] if stride == sizeof(value_t) else read(values, stride, i)
+        ranks[i] += (value >= usual) + (value > usual)
 
 
 cdef inline float stretch(RangeMap ranges, double value) noexcept nogil:

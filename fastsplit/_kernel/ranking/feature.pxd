@@ -25,7 +25,7 @@ cdef struct Feature:
     uint32_t* row_of_rank
     uint32_t n_ranks
     uint32_t close_ranks  # Ranks that are further apart than this are always `separable`.
-    uint32_t usual_rank  # Of a sparse feature: see sparse.pyx.
+    uint32_t usual_rank  # Of a sparse or a coarse feature: see sparse.pyx and coarse.pyx.
     uint32_t slot  # Of a dense feature: its place among the dense ones.
     Kind kind
     uint8_t width

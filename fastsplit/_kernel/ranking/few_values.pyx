@@ -176,5 +176,5 @@ cdef int rank_around_mode(
         key = ranker.packed[i]
         rank_of_mode = rank_of(key) if position_of(key) == 0 else rank_of_mode
         ranker.packed[i] = make_key(rank_of(key), rows[position_of(key)])
-    write_ranks(ranker, feature, n, wide, n_sorted, rank_of_mode)
+    write_ranks(ranker, feature, n, wide, ranker.packed, n_sorted, rank_of_mode)
     return 1

@@ -29,7 +29,8 @@ cdef int sort_rows(
     Ranker ranker, Feature* feature, const value_t* values, const uint32_t* rows, Py_ssize_t n
 ) except -1 nogil
 cdef void write_ranks(
-    Ranker ranker, Feature* feature, Py_ssize_t n, bint wide, Py_ssize_t n_keys, uint32_t of_rest
+    Ranker ranker, Feature* feature, Py_ssize_t n, bint wide, const uint64_t* keys,
+    Py_ssize_t n_keys, uint32_t of_rest,
 ) noexcept nogil
 
 

@@ -129,23 +129,24 @@ cdef inline uint64_t number_runs(
 
 
 cdef void write_ranks(
-    Ranker ranker, Feature* feature, Py_ssize_t n, bint wide, Py_ssize_t n_keys, uint32_t of_rest
+    Ranker ranker, Feature* feature, Py_ssize_t n, bint wide, const uint64_t* keys,
+    Py_ssize_t n_keys, uint32_t of_rest,
 ) noexcept nogil:
     """Store the ranks of the sorted keys. Rows that have no key get the rank `of_rest`."""
     make_room(ranker, feature, n, wide)
     if feature.width == 1:
-        write_typed(ranker, feature, <uint8_t*>feature.ranks, n, n_keys, of_rest)
+        write_typed(feature, <uint8_t*>feature.ranks, n, keys, n_keys, of_rest)
     elif feature.width == 2:
-        write_typed(ranker, feature, <uint16_t*>feature.ranks, n, n_keys, of_rest)
+        write_typed(feature, <uint16_t*>feature.ranks, n, keys, n_keys, of_rest)
     else:
-        write_typed(ranker, feature, <uint32_t*>feature.ranks, n, n_keys, of_rest)
+        write_typed(feature, <uint32_t*>feature.ranks, n, keys, n_keys, of_rest)
 
 
 cdef inline void write_typed(
-    Ranker ranker, Feature* feature, rank_t* ranks, Py_ssize_t n, Py_ssize_t n_keys,
+    Feature* feature, rank_t* ranks, Py_ssize_t n, const uint64_t* keys, Py_ssize_t n_keys,
     uint32_t of_rest,
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n if n_keys < n else 0):
         ranks[i] = <rank_t>of_rest
-    scatter(ranker.packed, n_keys, ranks, feature.row_of_rank)
+    scatter(keys, n_keys, ranks, feature.row_of_rank)

@@ -1,16 +1,19 @@
 """Turn features into ranks, each by the cheapest way that suits it."""
-from libc.stdint cimport int64_t
+from libc.math cimport floor
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 
+from ..base.memory cimport reserve
 from .coarse cimport rank_coarsely
 from .feature cimport FLOAT32, FLOAT64, INTEGER
 from .few_values cimport rank_around_mode, rank_by_hashing, rank_small_integers
-from ..base.memory cimport reserve
+from .network cimport LANES, MOST_NETWORK_ROWS, float_t, read_lane, sort_lanes
 from .ranker cimport FEW, ordinal, read, sort_rows, value_t, write_ranks
 
 cdef enum:
     MOST_HASHED = 8192
     MANY_ROWS = 2048
     BLOCK = 128
+    LEAST_LANES = 8
 
 
 cdef int rank_neighbours(
@@ -32,6 +35,9 @@ cdef int rank_typed(
     cdef Py_ssize_t j, length = n | 16  # A power of two would crowd the cache.
     cdef const value_t* values
     ranker.stride = features.stride
+    if value_t is not int64_t:
+        if n <= MOST_NETWORK_ROWS and not coarse and has_fractions(copy, features, n_features):
+            return rank_in_lanes(ranker, features, copy, n_features, n, wide)
     if n_features > 1 and features[1].values - features.values == sizeof(value_t):
         # The array is row-major, so read each cache line once for all of these features.
         copy = <value_t*>reserve(&ranker.transposed, n_features * length * sizeof(value_t))
@@ -40,6 +46,34 @@ cdef int rank_typed(
     for j in range(n_features):
         values = <const value_t*>features[j].values if copy == NULL else copy + j * length
         rank_feature(ranker, features + j, values, n, wide, coarse and not features[j].categorical)
+    return 0
+
+
+cdef bint has_fractions(float_t* kind, Feature* features, Py_ssize_t n_features) noexcept nogil:
+    """Whether the first row shows enough features that `rank_small_integers` would refuse."""
+    cdef Py_ssize_t j, n_fractions = 0
+    cdef float_t value
+    for j in range(n_features):
+        value = (<const float_t*>features[j].values)[0]
+        n_fractions += value > floor(value)
+    return n_fractions >= LEAST_LANES
+
+
+cdef int rank_in_lanes(
+    Ranker ranker, Feature* features, float_t* kind, Py_ssize_t n_features, Py_ssize_t n, bint wide
+) except -1 nogil:
+    cdef uint64_t* keys = <uint64_t*>reserve(&ranker.transposed, n * (8 + 4 * LANES) + 64)
+    cdef uint32_t* words = <uint32_t*>((<size_t>(keys + n) + 63) & ~<size_t>63)
+    cdef const float_t* values = <const float_t*>features.values
+    cdef Py_ssize_t j
+    sort_lanes(values, features, n_features, n, words)
+    for j in range(n_features):
+        values = <const float_t*>features[j].values
+        if read_lane(features + j, values, words + j, n, keys):
+            write_ranks(ranker, features + j, n, wide, keys, n, 0)
+            note_missing(features + j, values, ranker.stride)
+        else:
+            rank_feature(ranker, features + j, values, n, wide, False)
     return 0
 
 
@@ -69,12 +103,16 @@ cdef int rank_feature(
     if n <= FEW or not (
         ranker.stride == sizeof(value_t) and rank_small_integers(ranker, feature, values, n, wide)
         or n >= 256 and rank_by_hashing(ranker, feature, values, n, most, wide)
-        or n >= MANY_ROWS and rank_around_mode(ranker, feature, values, n, wide)
     ):
         if coarse and rank_coarsely(ranker, feature, values, n):
             return 0
-        sort_rows(ranker, feature, values, NULL, n)
-        write_ranks(ranker, feature, n, wide, n, 0)
-    cdef value_t lowest = read(values, ranker.stride, feature.row_of_rank[0])
-    feature.has_missing = feature.kind != INTEGER and ordinal(lowest) == 0
+        if n < MANY_ROWS or not rank_around_mode(ranker, feature, values, n, wide):
+            sort_rows(ranker, feature, values, NULL, n)
+            write_ranks(ranker, feature, n, wide, ranker.packed, n, 0)
+    note_missing(feature, values, ranker.stride)
     return 0
+
+
+cdef void note_missing(Feature* feature, const value_t* values, Py_ssize_t stride) noexcept nogil:
+    cdef value_t lowest = read(values, stride, feature.row_of_rank[0])
+    feature.has_missing = feature.kind != INTEGER and ordinal(lowest) == 0

@@ -8,6 +8,7 @@ from libc.string cimport memcpy, memset
 
 from ..base.memory cimport reserve
 from .feature cimport FLOAT32, FLOAT64, INTEGER, TIME, rank_at, separable, take_ranks, value_of
+from .network cimport LANES, MOST_NETWORK_ROWS
 from .ranker cimport Ranker
 from .ranks cimport rank_neighbours
 from .sparse cimport index_dummies, rank_sparse_columns
@@ -65,6 +66,7 @@ cdef class Table:
         cdef Py_ssize_t j, n_together = 1
         if not isinstance(self._source, list):
             n_together = min((self.n_features + 1) // 2, 8)
+            n_together = LANES if self.n_rows <= MOST_NETWORK_ROWS else n_together
         while start < end:
             n_together = min(n_together, end - start)
             with nogil:

@@ -80,8 +80,9 @@ cdef int open_bin_feed(
     """
     cdef const Feature* column = bins.feed.criterion.data.features + feature
     cdef Py_ssize_t i, b, size, first_item, done = 1
+    cdef bint has_usual = False
     cdef Py_ssize_t n = list_open_rows(
-        bins, bins.feed.criterion.stats, column, histogram, lower_bound
+        bins, bins.feed.criterion.stats, column, histogram, lower_bound, &has_usual
     )
     if n == 0:
         return 0
@@ -94,7 +95,9 @@ cdef int open_bin_feed(
     else:
         sort_by_rank(column, bins.open_rows, n, keys, keys + n, False)
     first_item = bins.feed.n_items
-    encode_rows(bins.feed.criterion, bins.open_rows, n, &bins.feed.criterion.items[first_item])
+    encode_rows(
+        bins.feed.criterion, bins.open_rows, n - has_usual, &bins.feed.criterion.items[first_item]
+    )
     bins.feed.n_items += n
     append_bin(bins.feed, 0, histogram.cells)
     for i in range(n):
@@ -105,7 +108,10 @@ cdef int open_bin_feed(
         if b > done:
             append_run(bins.feed, histogram, done, b, rank_of(keys[i]))
         done = b + 1
-        append_key(bins.feed, keys[i] + first_item, 1, True)
+        if has_usual and b == column.usual_rank:
+            append_run(bins.feed, histogram, b, done, rank_of(keys[i]))
+        else:
+            append_key(bins.feed, keys[i] + first_item, 1, True)
     append_run(bins.feed, histogram, done, histogram.n_bins, rank_of(keys[n - 1]))
     finish_feed(bins.feed, feature)
     bins.n_opened += n
@@ -114,9 +120,11 @@ cdef int open_bin_feed(
 
 cdef Py_ssize_t list_open_rows(
     Bins bins, NodeStats stats, const Feature* feature, const Histogram* histogram,
-    double lower_bound,
+    double lower_bound, bint* has_usual,
 ) except -1 nogil:
+    """The rows ascend, but for a last one that may stand for a coarse feature's usual value."""
     cdef Py_ssize_t n = 0
+    cdef const uint32_t* row = stats.rows
     if bins.is_open == NULL:
         bins.open_rows = <uint32_t*>allocate(stats.data.arena, stats.data.n_samples + 1, 4)
         bins.is_open = <uint8_t*>allocate(stats.data.arena, (1 << MOST_BIN_BITS) + 1, 1)
@@ -124,14 +132,20 @@ cdef Py_ssize_t list_open_rows(
         bins.feed.criterion, histogram, feature.has_missing, lower_bound, bins.is_open
     ):
         return 0
+    if feature.coarse and histogram.shift == 0:
+        has_usual[0], bins.is_open[feature.usual_rank] = bins.is_open[feature.usual_rank], False
     if feature.width == 1:
         collect(stats, <const uint8_t*>feature.ranks, histogram, bins.is_open, bins.open_rows, &n)
     elif feature.width == 2:
         collect(stats, <const uint16_t*>feature.ranks, histogram, bins.is_open, bins.open_rows, &n)
     else:
         collect(stats, <const uint32_t*>feature.ranks, histogram, bins.is_open, bins.open_rows, &n)
+    if has_usual[0]:
+        while rank_at(feature, row[0]) != feature.usual_rank:
+            row += 1
+        bins.open_rows[n] = row[0]
     count_work(stats.data.threads, stats.n_rows)
-    return n
+    return n + has_usual[0]
 
 
 cdef vectorised collect(
