@@ -15,12 +15,13 @@ def ranked_table(
     times: Sequence[int] = (),
     categorical: Sequence[int] = (),
     coarse: bool = False,
+    groups_close: bool = False,
     sparse_dummies: bool = True,
 ) -> Table:
     """With `sparse_dummies`, a dense table's dummies become sparse features, as pays in a tree."""
     if isinstance(source, SparseColumns):
-        return Table(source)
-    table = Table(source, times, categorical)
+        return Table(source, groups_close=groups_close)
+    table = Table(source, times, categorical, groups_close)
     if team is None:
         table.rank(0, table.n_features, False, coarse)
     else:

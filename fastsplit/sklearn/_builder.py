@@ -63,10 +63,8 @@ def rank_features(model: Any, X: Any, exact: bool, team: Team | None = None) -> 
     counts = categories_of(model)
     categorical = [] if counts is None else np.flatnonzero(counts >= 0).tolist()
     source = sparse_columns(X) if issparse(X) else np.require(X, X.dtype.name, ["A", "E"])
-    table = ranked_table(source, team, categorical=categorical)
-    if GROUPS_CLOSE_VALUES and not exact:
-        table.group_like_sklearn()
-    return table
+    groups_close = GROUPS_CLOSE_VALUES and not exact
+    return ranked_table(source, team, categorical=categorical, groups_close=groups_close)
 
 
 def sees_few_rows(model: Any, X: Any, n_seen: int, n_trees: int) -> bool:

@@ -12,4 +12,5 @@ cdef class Table:
     cdef int32_t* dense_features
     cdef Py_ssize_t n_dense
     cdef object _source
+    cdef bint _groups_close
     cdef Buffer _records, _storage

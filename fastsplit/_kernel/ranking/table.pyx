@@ -23,17 +23,21 @@ cdef class Table:
 
     `times` lists the int64 features in which the smallest integer means missing. Every feature
     must go through `rank` before the table is used. `source` may also be `SparseColumns`, which
-    are ranked at once.
+    are ranked at once. `groups_close` forbids splits between float32 values that lie within 1e-7
+    of each other in a node, as scikit-learn does.
     """
 
-    def __init__(self, source, times=(), categorical=()):
+    def __init__(self, source, times=(), categorical=(), bint groups_close=False):
         cdef Py_ssize_t j
+        self._groups_close = groups_close
         if isinstance(source, tuple):
             make_records(self, source.n_rows, len(source.indptr) - 1)
             self.sparse = rank_sparse_columns(source, self.features, &self._storage)
             list_dense_features(self)
             for j in range(self.n_dense):
                 note_lowest(self.features + self.dense_features[j], self.n_rows)
+            for j in range(self.n_features if groups_close else 0):
+                set_close_ranks(self.features + j, self.n_rows)
             return
         self._source = source
         if isinstance(source, list):
@@ -73,8 +77,10 @@ cdef class Table:
                 rank_neighbours(
                     ranker, self.features + start, n_together, self.n_rows, wide, coarse
                 )
-            for j in range(start, start + n_together):
-                note_lowest(self.features + j, self.n_rows)
+                for j in range(start, start + n_together):
+                    note_lowest(self.features + j, self.n_rows)
+                    if self._groups_close and not self.features[j].categorical:
+                        set_close_ranks(self.features + j, self.n_rows)
             start += n_together
             PyErr_CheckSignals()
 
@@ -109,13 +115,6 @@ cdef class Table:
                 feature.stride, feature.kind = sizeof(double), FLOAT64
                 values += feature.n_ranks
         return twin
-
-    def group_like_sklearn(self):
-        """Forbid splits between float32 values that lie within 1e-7 of each other in a node."""
-        cdef Py_ssize_t j
-        for j in range(self.n_features):
-            if not self.features[j].categorical:
-                set_close_ranks(self.features + j, self.n_rows)
 
     def n_distinct(self, Py_ssize_t j):
         return self.features[j].n_ranks - self.features[j].has_missing
