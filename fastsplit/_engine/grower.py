@@ -20,7 +20,8 @@ class Grown(NamedTuple):
     """A tree whose thresholds are yet to be placed.
 
     A node's threshold is the value below its split, and `upper` is the value above, or NaN for
-    missing-against-the-rest. Both are -2 in a leaf, and -inf for a categorical split.
+    missing-against-the-rest. Both are -2 in a leaf, and -inf for a categorical split. For the
+    random splitter, both are the threshold that it drew, or the seed of its subset of categories.
     """
 
     nodes: np.ndarray

@@ -26,7 +26,7 @@ from ._compat import (
     limits_total_decrease,
     shape_of,
 )
-from ._export import export_tree
+from ._export import export_tree, take_seeds
 from ._pruning import prune
 
 _COST_OF_A_TABLE = 3000  # This is its fixed cost, in values that could be ranked in that time.
@@ -34,8 +34,6 @@ _COST_OF_A_TABLE = 3000  # This is its fixed cost, in values that could be ranke
 
 def unsupported(model: Any, X: Any, y: Any = None, weights: np.ndarray | None = None) -> str | None:
     """Why the kernel cannot build this tree, if it cannot. Pass y and weights unless checked."""
-    if model.splitter == "random" and categories_of(model) is not None:
-        return "random subsets of categories"
     if not isinstance(model.criterion, str):
         return "a Criterion object"
     if criterion_of(model) not in CRITERIA:
@@ -151,11 +149,12 @@ class TreeBuilder:
             grower = _limit_total_decrease(grower, targets)
         grown = grower.grow(targets, draw_seed(estimator.random_state), team, leaves)
         del grower
+        seeds = take_seeds(grown, self._shape) if self._options.random_splitter else None
         if self._exact:
             estimator._float64_cuts = place_for_float32(grown.nodes, grown.upper)
         else:
             fill_midpoints(grown.nodes["threshold"], grown.upper)
-        estimator.tree_ = export_tree(grown, self._shape)
+        estimator.tree_ = export_tree(grown, self._shape, seeds)
         if prunes:
             prune(estimator)
 

@@ -6,25 +6,46 @@ from .._engine.grower import Grown
 from .._kernel.grow.export import export_nodes
 from ._compat import NODE_OFFSETS, Tree, TreeShape, allocate_tree
 
+_LISTED_SUBSET, _RANDOM_SUBSET = 1, 2  # These are scikit-learn's values of `split_kind`.
 
-def export_tree(grown: Grown, shape: TreeShape) -> Tree:
+
+def take_seeds(grown: Grown, shape: TreeShape) -> np.ndarray | None:
+    """The seeds of a random tree's categorical splits, which held them as thresholds."""
+    if shape.n_categories is None:
+        return None
+    splits = _categorical_splits(grown.nodes, shape.n_categories)
+    seeds = grown.upper[splits]
+    grown.nodes["threshold"][splits] = grown.upper[splits] = -np.inf
+    return seeds
+
+
+def export_tree(grown: Grown, shape: TreeShape, seeds: np.ndarray | None) -> Tree:
     """The thresholds of `grown` must have been placed."""
     tree = allocate_tree(shape, len(grown.nodes))
     tree.max_depth, state = grown.depth, tree.__getstate__()
     nodes = state["nodes"]
     export_nodes(grown.nodes, grown.values, nodes, state["values"], *NODE_OFFSETS)
-    if shape.n_categories is not None:
-        _write_subsets(nodes, grown.exceptions, shape.n_categories)
+    if shape.n_categories is None:
+        return tree
+    splits = _categorical_splits(nodes, shape.n_categories)
+    if seeds is None:
+        subsets = _list_subsets(nodes, splits, grown.exceptions, shape.n_categories)
+        nodes["left_cat_bitset"][splits], nodes["split_kind"][splits] = subsets, _LISTED_SUBSET
+    else:
+        nodes["left_cat_bitset"][splits, 0], nodes["split_kind"][splits] = seeds, _RANDOM_SUBSET
     return tree
 
 
-def _write_subsets(nodes: np.ndarray, exceptions: np.ndarray, n_categories: np.ndarray) -> None:
+def _categorical_splits(nodes: np.ndarray, n_categories: np.ndarray) -> np.ndarray:
+    is_split = nodes["left_child"] >= 0
+    return np.flatnonzero(is_split & (n_categories[nodes["feature"].clip(0)] >= 0))
+
+
+def _list_subsets(
+    nodes: np.ndarray, splits: np.ndarray, exceptions: np.ndarray, n_categories: np.ndarray
+) -> np.ndarray:
     """A category goes where missing values go, unless `exceptions` has `node << 32 | category`."""
-    splits = np.flatnonzero(
-        (nodes["left_child"] >= 0) & (n_categories[nodes["feature"].clip(0)] >= 0)
-    )
     known = np.arange(256) < n_categories[nodes["feature"][splits], None]
     goes_left = known & (nodes["missing_go_to_left"][splits, None] != 0)
     goes_left[np.searchsorted(splits, exceptions >> 32), exceptions & 0xFF] ^= True
-    nodes["left_cat_bitset"][splits] = np.packbits(goes_left, axis=1, bitorder="little").view("<u4")
-    nodes["split_kind"][splits] = 1
+    return np.packbits(goes_left, axis=1, bitorder="little").view("<u4")

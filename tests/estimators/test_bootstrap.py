@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from fastsplit._kernel.ensemble import bootstrap as draws
+from fastsplit.sklearn._compat import DRAWS_ROWS_BY_WEIGHT
 from fastsplit.sklearn._estimators.bootstrap import Bootstrap
 
 SEEDS = (0, 1, 12345, 2**31, 2**32 - 1)
@@ -27,6 +28,7 @@ def test_points_and_tree_seeds_are_numpys(seed):
     assert draws.draw_tree_seed(seed) == np.random.RandomState(seed).randint(0, 2**31 - 1)
 
 
+@pytest.mark.skipif(not DRAWS_ROWS_BY_WEIGHT, reason="this scikit-learn draws all rows alike")
 @pytest.mark.parametrize("n_draws", [1, 50, 5000])
 @pytest.mark.parametrize("weights", [[2.0], [0, 0, 1, 0, 3, 0], np.arange(300) % 7])
 def test_weighted_counts_are_those_of_choice(weights, n_draws):

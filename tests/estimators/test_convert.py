@@ -18,6 +18,7 @@ from sklearn.tree import export_text, plot_tree
 
 from fastsplit import grow_tree
 from fastsplit.sklearn import TreeBinner, to_sklearn
+from fastsplit.sklearn._version import installed_version
 from support.estimator_cases import (
     BOOSTERS,
     EPOCH,
@@ -149,7 +150,8 @@ def test_what_has_no_counterpart_is_refused():
 def test_a_grown_tree_predicts_the_same_on_held_out_decimals(criterion, n_outputs):
     X, price = diamonds(2000)
     X = X.copy()
-    X[::5, 0] = np.nan
+    if criterion != "absolute_error" or installed_version() >= (1, 9):  # Earlier ones refuse NaN.
+        X[::5, 0] = np.nan
     y = price if "error" in criterion else np.where(price > 2400, "dear", "cheap")
     y = y if n_outputs == 1 else np.column_stack([y, y[::-1]])
     tree = grow_tree(X[:500], y[:500], criterion=criterion, max_depth=8)

@@ -3,31 +3,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.tree._criterion import MSE
 
 from fastsplit.sklearn import RandomForestRegressor
 from support.estimator_cases import (
     EPOCH,
-    RANDOM_TREES,
     TREES,
     make,
-    needs_categories,
-    output,
     table,
 )
-
-
-@needs_categories
-@pytest.mark.parametrize("kind", RANDOM_TREES)
-def test_random_categorical_splits(kind):
-    X, y = table(kind)
-    X[:, 0] = np.abs(X[:, 0]) // 5
-    options = {"categorical_features": [0]}
-    model, stock = (make(kind, stock, **options).fit(X, y) for stock in (False, True))
-    assert_array_equal(model.apply(X), stock.apply(X))
-    assert_allclose(output(model, X), output(stock, X))
 
 
 @pytest.mark.parametrize("kind", [TREES[1], RandomForestRegressor])

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from fastsplit import MAX_ROWS
 from fastsplit.sklearn import TreeBinner
+from fastsplit.sklearn._version import installed_version
 from support.estimator_cases import (
     ALL,
     BOOSTERS,
@@ -64,7 +65,8 @@ def test_frames_with_nulls(kind, library):
     model, expected = make(kind).fit(frame, y), make(kind).fit(X, y)
     assert_same_trees(model, expected)
     assert_array_equal(output(model, frame), output(expected, X))
-    assert model.feature_names_in_.tolist() == list("abcd")
+    if library != "polars" or installed_version() >= (1, 9):  # Earlier ones cannot read its names.
+        assert model.feature_names_in_.tolist() == list("abcd")
 
 
 @every_estimator

@@ -78,7 +78,7 @@ def test_an_unsupported_version_is_an_error_if_strict_and_for_the_estimators(pyt
 
 
 def test_strict(python, tmp_path):
-    program = PROBE + "DecisionTreeRegressor(splitter='random').fit([[0], [1]], [0, 1])"
+    program = PROBE + "DecisionTreeRegressor().fit([[0], [1]], [0, 1], [-1, 2])"
     (tmp_path / "program.py").write_text(program)
     result = python("-m", "fastsplit", "--strict", "program.py")
     assert result.returncode == 1
@@ -141,14 +141,14 @@ def test_the_pytest_plugin_reports_and_needs_a_tree_on_the_kernel(python, tmp_pa
 def test_kernel():
     assert is_patched()
 def test_fallback():
-    assert DecisionTreeRegressor(splitter="random").fit([[0], [1]], [0, 1]).get_depth() == 1
+    assert DecisionTreeRegressor().fit([[0], [1]], [0, 1], [-1, 2]).n_features_in_ == 1
 """
     (tmp_path / "test_trees.py").write_text(PROBE + tests)
     command = "-m", "pytest", "-p", "fastsplit.sklearn.pytest_plugin"
     result = python(*command)
     assert result.returncode == 0, result.stdout
     assert "trees built on the kernel: 1\n" in result.stdout
-    assert "left to scikit-learn (splitter='random'): 1\n" in result.stdout
+    assert "left to scikit-learn (negative weights): 1\n" in result.stdout
     assert python(*command, "-k", "fallback").returncode == 1
 
 

@@ -30,7 +30,6 @@ from sklearn.utils.validation import has_fit_parameter
 
 from fastsplit.sklearn import FallbackError, patch, unpatch
 from fastsplit.sklearn._patch import hooks, scope, switch, workers
-from support.estimator_cases import needs_categories
 
 X, y = make_classification(200, 6, random_state=0)
 GINI = Gini(1, np.array([2], np.intp))
@@ -114,7 +113,7 @@ def test_bad_input_gets_the_usual_errors_and_warnings():
         with pytest.warns(UserWarning, match="unique classes"):
             DecisionTreeClassifier().fit(X, np.arange(200) // 1.5)
         with pytest.warns(UserWarning, match="unique classes"):
-            DecisionTreeClassifier().fit(X, np.arange(200))
+            DecisionTreeClassifier().fit(X, np.arange(200) % 199)
         with pytest.raises(ValueError, match="max_depth"):
             GradientBoostingRegressor(max_depth=-1).fit(X, y)
 
@@ -132,13 +131,6 @@ def test_a_generator_of_the_users_advances_as_usual():
     [
         ({"criterion": GINI}, X, None, "a Criterion object"),
         ({}, X, np.r_[-0.5, np.ones(199)], "negative weights"),
-        pytest.param(
-            {"splitter": "random", "categorical_features": [0]},
-            X.round(),
-            None,
-            "random subsets of categories",
-            marks=needs_categories,
-        ),
     ],
 )
 def test_fallbacks(options, data, weights, reason, caplog):

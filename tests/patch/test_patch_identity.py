@@ -23,10 +23,8 @@ from sklearn.ensemble import (
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fastsplit.sklearn import _builder, patch
+from support.estimator_cases import SAME_WITH_MISSING, needs_categories
 from support.feeds import FEEDS, forced
-
-HAS_CATEGORIES = "categorical_features" in DecisionTreeClassifier().get_params()
-needs_categories = pytest.mark.skipif(not HAS_CATEGORIES, reason="new in scikit-learn 1.10")
 
 COLUMNS = {
     "continuous": lambda rng, n: rng.normal(size=n),
@@ -68,7 +66,7 @@ def make_problem(seed, n_rows, forest=False, layout="dense", splitter="best"):
     options = {name: pick(rng, values) for name, values in OPTIONS.items() if rng.random() < 0.25}
     if layout == "sparse":
         X = pick(rng, [sparse.csr_array, sparse.csc_matrix])(X)
-    elif rng.random() < 0.4:
+    elif rng.random() < 0.4 and SAME_WITH_MISSING:
         X[
             rng.random(X.shape) < rng.choice([0, 0.1, 0.6, 1], n_columns, p=[0.3, 0.4, 0.25, 0.05])
         ] = np.nan
@@ -241,6 +239,19 @@ def test_categorical_features(feed, forest, n_rows, n_seeds):
     for seed in range(n_seeds):
         problem = make_categorical_problem(seed + 1000 * (None, *FEEDS).index(feed), n_rows, forest)
         check_categorical_identity(*problem, feed)
+
+
+@needs_categories
+@pytest.mark.parametrize("forest", [False, True])
+@pytest.mark.parametrize(("n_rows", "n_seeds"), [((20, 400), 40), ((5000, 6000), 3)])
+def test_random_subsets_of_categories(forest, n_rows, n_seeds):
+    for seed in range(n_seeds):
+        model, X, y, weights = make_problem(seed, n_rows, forest, splitter="random")
+        rng = np.random.default_rng(seed)
+        codes = rng.integers(0, pick(rng, [2, 5, 40, 1000]), len(X))
+        X[:, 0] = np.where(rng.random(len(X)) < pick(rng, [0, 0.1, 0.8]), np.nan, codes)
+        model.set_params(categorical_features=[0], monotonic_cst=None)
+        assert_identical(*fit_both(model, X, y, weights))
 
 
 @pytest.mark.parametrize("layout", ["dense", "sparse"])

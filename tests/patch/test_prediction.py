@@ -55,6 +55,7 @@ def fit(kind, X=None, n_classes=3, n_outputs=1, **parameters):
 
 def outcome(model, method, X):
     with warnings.catch_warnings(record=True, action="always") as caught:
+        warnings.simplefilter("ignore", DeprecationWarning)  # NumPy's, about an old scikit-learn.
         try:
             result = getattr(model, method)(X)
         except Exception as error:

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import is_classifier
 
 import fastsplit.sklearn as ours
+from fastsplit.sklearn._version import installed_version
 
 TREES = [ours.DecisionTreeClassifier, ours.DecisionTreeRegressor]
 FORESTS = [ours.RandomForestClassifier, ours.RandomForestRegressor]
@@ -18,6 +19,8 @@ EXTRA = RANDOM_TREES + RANDOM_FORESTS
 ALL = TREES + FORESTS + BOOSTERS
 REGRESSORS = ALL[1::2]
 EPOCH = 1_800_000_000
+# Earlier versions overlook some splits of a feature that has missing values.
+SAME_WITH_MISSING = installed_version() >= (1, 9)
 
 every_estimator = pytest.mark.parametrize("kind", ALL)
 needs_categories = pytest.mark.skipif(

@@ -28,8 +28,6 @@ cdef class Dataset:
         self.options = Options.__new__(
             Options, options, self.n_features, self.total_weight, self.whole_weights
         )
-        if self.options.random_splitter and self.most_categories:
-            raise ValueError("the random splitter does not take categorical features")
 
 
 cdef void read_features(Dataset data, Table table) noexcept:

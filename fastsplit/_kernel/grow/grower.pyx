@@ -215,7 +215,9 @@ cdef int split_leaf(Grower grower, Node* node, Leaf* leaf) except -1 nogil:
         write_split(
             node_at(&grower.tree, leaf.node_id), &split, grower.splitter.candidates.thresholds
         )
-        if grower.data.features[split.feature].categorical:
+        if grower.data.features[split.feature].categorical and (
+            not grower.data.options.random_splitter
+        ):
             list_exceptions(grower.splitter.categories, &split, leaf.node_id)
         make_children(grower.splitter, node, &split, n_left, &leaf.left, &leaf.right)
         leaf.left.parent = leaf.right.parent = leaf.node_id

@@ -10,7 +10,7 @@ from ..search.entries cimport Entries, keys_of
 from ..search.feeds.categories cimport Category, order_categories
 from ..search.node cimport Node, Split
 from ..search.splitter cimport Splitter
-from ..search.thresholds cimport Threshold, goes_right
+from ..search.thresholds cimport Threshold, goes_right, is_outside
 
 cdef struct Partitioner:
     uint32_t* right_rows
@@ -32,18 +32,22 @@ cdef inline Py_ssize_t partition(
     cdef const Feature* feature = splitter.data.features + split.feature
     cdef uint32_t* rows = splitter.data.samples + node.start
     cdef const Category* categories = NULL
-    cdef Threshold threshold
-    cdef Py_ssize_t n_left, n = node.end - node.start
+    cdef const Threshold* drawn = NULL
+    cdef Py_ssize_t i, n_left, n = node.end - node.start
     if not node.is_presorted:
         work.destinations = NULL
-    if feature.categorical:
+    if splitter.data.options.random_splitter:
+        drawn = splitter.candidates.thresholds + split.feature
+        split.lower = drawn.last_left
+        split.has_missing, split.missing_left = drawn.has_missing, drawn.missing_left
+    elif feature.categorical:
         order_categories(splitter.categories, split.feature)
         categories = splitter.categories.by_rank
-    if splitter.data.options.random_splitter:
-        threshold = splitter.candidates.thresholds[split.feature]
-        split.lower = threshold.last_left
-        split.has_missing, split.missing_left = threshold.has_missing, threshold.missing_left
-    if feature.is_sparse:
+    if feature.categorical and drawn != NULL:
+        for i in range(n):
+            work.sides[i] = is_outside(drawn[0], feature, rows[i])
+        n_left = move_rows(work, rows, n)
+    elif feature.is_sparse:
         n_left = divide_sparse(work, splitter.entries, split, rows, n)
     elif feature.width == 1:
         n_left = divide(work, <const uint8_t*>feature.ranks, categories, split, rows, n)

@@ -8,7 +8,7 @@ from ..criteria.dataset cimport Dataset
 from ..ranking.feature cimport Feature, is_plain, rank_at
 from .entries cimport read_column, start_entries
 from .ranges cimport Range, dense_feature_varies, differ, range_of, sparse_feature_varies
-from .thresholds cimport draw_threshold
+from .thresholds cimport draw_subset, draw_threshold
 
 
 @cython.final
@@ -109,7 +109,10 @@ cdef inline bint examine(Candidates candidates, int32_t j, uint32_t* state) noex
     ranks = range_of(candidates.entries, j)
     if not differ(feature, ranks.lowest, ranks.highest):
         return False
-    candidates.thresholds[j] = draw_threshold(feature, ranks, state)
+    if feature.categorical:
+        candidates.thresholds[j] = draw_subset(feature, candidates.stats, ranks, state)
+    else:
+        candidates.thresholds[j] = draw_threshold(feature, ranks, state)
     return True
 
 

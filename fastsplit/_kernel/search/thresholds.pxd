@@ -1,12 +1,13 @@
 # The random splitter's one split of each feature, drawn as scikit-learn draws it.
 from libc.stdint cimport uint8_t, uint32_t
 
-from ..base.random cimport MOST_RANDOM, next_random
-from ..ranking.feature cimport Feature, value_of
+from ..base.random cimport MOST_RANDOM, is_in_random_subset, next_random
+from ..criteria.stats cimport NodeStats
+from ..ranking.feature cimport Feature, rank_at, value_of
 from .ranges cimport Range
 
 cdef struct Threshold:
-    double value
+    double value  # For a categorical feature, the seed of the subset that goes left.
     uint32_t last_left  # The highest rank of the table whose value is at most the threshold.
     uint8_t has_missing
     uint8_t missing_left
@@ -35,3 +36,29 @@ cdef inline uint32_t goes_right(Threshold threshold, uint32_t rank) noexcept nog
     """If missing values go right, taking one off wraps their rank around to the top."""
     cdef uint32_t skip = threshold.has_missing & ~threshold.missing_left
     return rank - skip > threshold.last_left - skip
+
+
+cdef inline Threshold draw_subset(
+    const Feature* feature, NodeStats stats, Range ranks, uint32_t* state
+) noexcept nogil:
+    """Draw seeds until one parts the node's rows. The feature varies, so at least half do."""
+    cdef bint has_missing = ranks.lowest < feature.has_missing
+    cdef Threshold subset = Threshold(0, 0, has_missing, has_missing and next_random(state) & 1)
+    cdef uint32_t first_side
+    cdef Py_ssize_t i
+    while True:
+        subset.value = 1 + next_random(state) % (<uint32_t>MOST_RANDOM - 1)
+        first_side = is_outside(subset, feature, stats.rows[0])
+        for i in range(1, stats.n_rows):
+            if is_outside(subset, feature, stats.rows[i]) != first_side:
+                return subset
+
+
+cdef inline uint32_t is_outside(
+    Threshold subset, const Feature* feature, uint32_t row
+) noexcept nogil:
+    """Return 1 if the row's category goes right."""
+    cdef uint32_t rank = rank_at(feature, row)
+    if rank < feature.has_missing:
+        return not subset.missing_left
+    return not is_in_random_subset(<uint32_t>subset.value, <uint32_t>value_of(feature, rank))

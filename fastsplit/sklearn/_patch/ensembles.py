@@ -70,7 +70,8 @@ def fit_regression_member(
         return fit(self, X, y, sample_weight, check_input)
     values = np.ascontiguousarray(y, np.float64)
     weights = np.ascontiguousarray(sample_weight, np.float64)
-    if not values.shape == weights.shape == X.shape[:1] or unsupported(self, X, values, weights):
+    is_aligned = values.shape == weights.shape == X.shape[:1]
+    if not is_aligned or unsupported(first.tree, X, values, weights):
         return fit(self, X, y, sample_weight, check_input)
     targets = regression_targets(first.builder.targets.criterion, values[:, None]).weighted(weights)
     # The grower tells the leaves only of the rows that have weight.

@@ -100,6 +100,8 @@ def defer_generator(make: Function, seed: Any) -> Any:
 
 def check_labels(check: Function, y: np.ndarray) -> None:
     """scikit-learn sorts the labels to check them, but has nothing to say of few integers."""
+    if (call := _current_fit.get()) and call.is_member:  # Its ensemble has encoded them.
+        return
     is_whole = y.dtype.kind in "biu" and y.size == len(y) > 0
     if not is_whole or 2 * (int(y.max()) - int(y.min()) + 1) > len(y):
         check(y)

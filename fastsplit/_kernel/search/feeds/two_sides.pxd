@@ -6,7 +6,7 @@ from ...criteria.criterion cimport can_merge_rows
 from ...ranking.feature cimport Feature, rank_t
 from ..entries cimport Entries
 from ..feed cimport Feed
-from ..thresholds cimport Threshold, goes_right
+from ..thresholds cimport Threshold, goes_right, is_outside
 from .sorted cimport feed_with_rest, reserve_workspace
 from .sparse cimport copy_entries
 
@@ -39,6 +39,11 @@ cdef inline Py_ssize_t list_side(
             key = keys[i]
             keys[n_listed] = make_key(side, position_of(key))
             n_listed += goes_right(threshold, rank_of(key)) == side
+        return n_listed
+    if feature.categorical:
+        for i in range(n):
+            keys[n_listed] = make_key(side, i)
+            n_listed += is_outside(threshold, feature, rows[i]) == side
         return n_listed
     if feature.width == 1:
         return list_rows(<const uint8_t*>feature.ranks, rows, n, threshold, side, keys)
