@@ -36,7 +36,7 @@ cdef class RootSearch:
 
     def __cinit__(self, table, targets, options, team):
         self.data = Dataset.__new__(Dataset, table, targets, options, team)
-        self.splitter = Splitter.__new__(Splitter, self.data)
+        self.splitter = Splitter.__new__(Splitter, self.data, False)
         self.root = make_root(0, self.data.n_samples)
         with nogil:
             describe(self.splitter.stats, self.data.samples, self.root.end, &self.root.inherited)

@@ -31,9 +31,12 @@ from .sweep cimport sweep
 @cython.final
 @cython.auto_pickle(False)
 cdef class Splitter:
-    """The parts of one thread's search."""
+    """The parts of one thread's search.
 
-    def __cinit__(self, Dataset data not None):
+    Making a workspace costs as much as searching a few rows, so none is made that cannot be used.
+    """
+
+    def __cinit__(self, Dataset data not None, bint grows_tree=True):
         self.data = data
         self.stats = NodeStats.__new__(NodeStats, data)
         self.criterion = Criterion.__new__(Criterion, self.stats)
@@ -41,14 +44,20 @@ cdef class Splitter:
         self.candidates = Candidates.__new__(Candidates, self.entries)
         self.feed = Feed.__new__(Feed, self.criterion)
         self.selection = Selection.__new__(Selection, self.criterion, self.candidates)
-        self.presorted = Presorted.__new__(Presorted, self.feed, self.candidates)
-        self.histograms = Histograms.__new__(Histograms, self.criterion, self.candidates)
-        self.bins = Bins.__new__(Bins, self.feed)
         self.prefilter = Prefilter.__new__(Prefilter, self.candidates, self.selection)
-        self.categories = Categories.__new__(Categories, self.feed)
-        self.bit_sets = BitSets.__new__(BitSets, self.candidates)
+        if grows_tree or data.most_categories:
+            self.categories = Categories.__new__(Categories, self.feed)
+        if grows_tree:
+            self.presorted = Presorted.__new__(Presorted, self.feed, self.candidates)
+            self.bit_sets = BitSets.__new__(BitSets, self.candidates)
         self.best_splits = <Split*>allocate(data.arena, data.n_features, sizeof(Split))
-        self.has_open_bins = <uint8_t*>allocate(data.arena, data.n_dense, 1)
+
+
+cdef int prepare_histograms(Splitter splitter) except -1 with gil:
+    splitter.histograms = Histograms.__new__(Histograms, splitter.criterion, splitter.candidates)
+    splitter.has_open_bins = <uint8_t*>allocate(splitter.data.arena, splitter.data.n_dense, 1)
+    splitter.bins = Bins.__new__(Bins, splitter.feed)
+    return 0
 
 
 cdef int find_split(Splitter splitter, Node* node, Split* split) except -1 nogil:
@@ -148,6 +157,8 @@ cdef int search_histograms(Splitter splitter, Node* node, Split* split) except -
     cdef int32_t feature
     cdef Split edge
     cdef Histogram histogram
+    if splitter.bins is None:
+        prepare_histograms(splitter)
     splitter.bins.n_opened = 0
     if node.histograms == NULL:
         build_histograms(splitter.histograms, node)
