@@ -6,8 +6,8 @@ cdef enum:
 
 
 cdef inline uint32_t next_random(uint32_t* state) noexcept nogil:
-    """A 32-bit xorshift. The result is at most MOST_RANDOM."""
-    cdef uint32_t bits = state[0] or 1
+    """A 32-bit xorshift, whose state must not be 0. The result is at most MOST_RANDOM."""
+    cdef uint32_t bits = state[0]
     bits ^= bits << 13
     bits ^= bits >> 17
     bits ^= bits << 5

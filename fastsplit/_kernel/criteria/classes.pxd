@@ -3,10 +3,14 @@ from libc.math cimport log
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from ..base.sorting cimport insertion_sort
+from ..base.keys cimport make_key, rank_of
+from ..base.sorting cimport sort_keys
 from .dataset cimport weight_of
 from .impurities cimport class_cost
 from .stats cimport Inherited, NodeStats
+
+cdef enum:
+    MOST_SQUARED = 1 << 11  # Squares of less are exact, even summed over 2**30 outputs.
 
 
 cdef inline void describe_classes(NodeStats stats, Inherited known) noexcept nogil:
@@ -22,13 +26,18 @@ cdef inline void describe_classes(NodeStats stats, Inherited known) noexcept nog
     else:
         for k in range(stats.data.n_outputs):
             find_classes(stats, k)
-        weigh_classes(stats, stats.n_rows, &stats.class_weights[0])
     stats.weight = 0
     for i in range(stats.output_starts[1]):
         stats.weight += stats.class_weights[i]
     stats.is_pure = stats.n_classes == stats.data.n_outputs
-    stats.cost = 0
-    if not stats.is_pure:
+    if stats.is_pure:
+        stats.cost = 0
+    elif stats.data.whole_weights and not stats.data.logarithmic and stats.weight < MOST_SQUARED:
+        stats.cost = stats.data.n_outputs * stats.weight * stats.weight
+        for i in range(stats.n_classes):
+            stats.cost -= stats.class_weights[i] * stats.class_weights[i]
+        stats.cost /= stats.weight
+    else:
         stats.cost = cost_of_classes(stats, &stats.class_weights[0], stats.weight)
 
 
@@ -65,30 +74,33 @@ cdef inline void set_two_classes(NodeStats stats, const Inherited* known) noexce
 
 
 cdef inline void find_classes(NodeStats stats, Py_ssize_t output) noexcept nogil:
-    """Number the classes that are present, so that absent ones cost the search nothing."""
+    """Weigh and number the classes that are present, so that absent ones cost nothing later."""
     cdef const uint32_t* labels = stats.data.labels[output]
-    cdef Py_ssize_t i, first = stats.n_classes, end = first, offset = output * stats.data.n_labels
-    cdef uint64_t found
-    for i in range(stats.n_rows):
-        found = offset + labels[stats.rows[i]]
-        if stats.index_of_class[found] < 0:
-            stats.index_of_class[found] = 0
-            stats.classes[end] = found
-            end += 1
-            if end - first == stats.data.n_labels:
-                break
-    if (end - first) * (end - first) < 4 * stats.data.n_labels:
-        insertion_sort(stats.classes + first, end - first)
+    cdef const uint32_t* rows = stats.rows
+    cdef const double* weights = stats.data.weights
+    cdef double* totals = stats.label_weights
+    cdef uint64_t* found = stats.classes + stats.n_classes
+    cdef Py_ssize_t i, k, label, n_found = 0, n_labels = stats.data.n_labels
+    if n_labels <= 2 * stats.n_rows + 4:
+        for i in range(stats.n_rows):
+            totals[labels[rows[i]]] += 1.0 if weights == NULL else weights[rows[i]]
+        for label in range(n_labels):
+            found[n_found] = make_key(label, 0)
+            n_found += totals[label] > 0
     else:
-        end = first
-        for i in range(offset, offset + stats.data.n_labels):
-            if stats.index_of_class[i] == 0:
-                stats.classes[end] = i
-                end += 1
-    for i in range(first, end):
-        stats.index_of_class[stats.classes[i]] = i
-    stats.output_starts[output] = first
-    stats.output_starts[output + 1] = stats.n_classes = end
+        for i in range(stats.n_rows):
+            label = labels[rows[i]]
+            found[n_found] = make_key(label, 0)
+            n_found += totals[label] == 0
+            totals[label] += 1.0 if weights == NULL else weights[rows[i]]
+        sort_keys(found, found + n_found, n_found)
+    for i in range(n_found):
+        k, label = stats.n_classes + i, rank_of(found[i])
+        stats.class_weights[k], totals[label] = totals[label], 0
+        found[i] = label = output * n_labels + label
+        stats.index_of_class[label] = k
+    stats.output_starts[output] = stats.n_classes
+    stats.output_starts[output + 1] = stats.n_classes = stats.n_classes + n_found
 
 
 cdef inline void weigh_classes(NodeStats stats, Py_ssize_t n, double* weights) noexcept nogil:

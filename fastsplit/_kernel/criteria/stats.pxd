@@ -46,6 +46,7 @@ cdef class NodeStats:
     cdef double[::1] class_weights
     cdef uint64_t* classes  # Each is output * n_labels + label. They ascend.
     cdef int32_t* index_of_class  # The inverse of `classes`, and -1 for an absent class.
+    cdef double* label_weights  # Workspace, by label. It is all zeros between uses.
     cdef int32_t* output_starts  # Each output's first class.
 
 

@@ -14,10 +14,12 @@ cdef class NodeStats:
         self.data = data
         if data.classifies:
             self.class_weights = new_array(size, sizeof(double), "d")
-            self.classes = <uint64_t*>allocate(data.arena, size + 1, sizeof(uint64_t))
+            self.classes = <uint64_t*>allocate(data.arena, 2 * size + 1, sizeof(uint64_t))
             self.output_starts = <int32_t*>allocate(data.arena, data.n_outputs + 1, sizeof(int32_t))
             self.index_of_class = <int32_t*>allocate(data.arena, size, sizeof(int32_t))
             memset(self.index_of_class, -1, size * sizeof(int32_t))
+            self.label_weights = <double*>allocate(data.arena, data.n_labels, sizeof(double))
+            memset(self.label_weights, 0, data.n_labels * sizeof(double))
             return
         self.outputs = <Output*>allocate(data.arena, data.n_outputs, sizeof(Output))
         if data.impurity == ABSOLUTE_ERROR:

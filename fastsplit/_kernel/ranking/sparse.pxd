@@ -5,7 +5,7 @@ from .feature cimport Feature
 
 
 cdef class SparseIndex:
-    cdef Py_ssize_t n_entries, longest_row
+    cdef Py_ssize_t n_entries
     cdef int64_t[::1] column_starts, row_starts
     cdef uint64_t[::1] by_column  # Keys of a rank and a row.
     cdef uint64_t[::1] by_row  # Keys of a rank and a feature.

@@ -179,7 +179,6 @@ cdef SparseIndex index_rows(SparseIndex index, Py_ssize_t n_rows):
         for i in range(index.n_entries):
             starts[position_of(index.by_column[i]) + 2] += 1
         for row in range(n_rows):
-            index.longest_row = max(index.longest_row, starts[row + 2])
             starts[row + 2] += starts[row + 1]
         for j in range(index.column_starts.shape[0] - 1):
             for i in range(index.column_starts[j], index.column_starts[j + 1]):

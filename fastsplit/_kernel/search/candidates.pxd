@@ -7,6 +7,9 @@ from .entries cimport Entries
 from .node cimport Node
 from .thresholds cimport Threshold
 
+cdef enum:
+    PICKS_AT_ONCE = 64
+
 # Where a node's presorted lists are, so that their ends can tell whether a feature varies.
 cdef struct SortedLists:
     const uint64_t* first  # NULL if the node has none.
@@ -32,7 +35,6 @@ cdef class Candidates:
 
     cdef TieRule tie_rule
     cdef int32_t* permutation
-    cdef int32_t* picks
     cdef uint32_t* draw_order  # By feature: the number of candidates that were drawn before it.
     cdef uint32_t random_state, node_hash
 
@@ -62,7 +64,7 @@ cdef inline bint are_in_precedence(Candidates candidates) noexcept nogil:
 
 cdef inline uint32_t threshold_seed(Candidates candidates, int32_t feature) noexcept nogil:
     """Without draws of features, a random threshold depends only on its node and its feature."""
-    return scramble(~candidates.node_hash + feature)
+    return scramble(~candidates.node_hash + feature) or 1
 
 
 cdef inline void swap(int32_t* features, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
@@ -77,33 +79,37 @@ cdef inline void draw(
     inherited constants | new constants | not drawn | candidates
     """
     cdef int32_t* order = candidates.permutation
-    cdef int32_t* picks = candidates.picks
-    cdef Py_ssize_t i, n_picks, pick, n_varying = 0, n_features = candidates.stats.data.n_features
-    cdef Py_ssize_t n_constant = n_inherited, n_undrawn = n_features, n_idle = n_inherited
-    cdef Py_ssize_t n_draws = candidates.stats.data.options.max_features
-    # A threshold is drawn right after its feature, so then only one can be picked at a time.
-    cdef Py_ssize_t most_picks = n_features if candidates.thresholds == NULL else 1
-    cdef uint32_t state = candidates.random_state
-    cdef int32_t feature
-    while n_undrawn > n_idle and (n_draws > 0 or n_varying == 0):
-        n_draws = max(n_draws, 1)  # Past max_features, drawing goes on until a feature varies.
-        n_picks = 0
+    cdef int32_t picks[<int>PICKS_AT_ONCE]
+    cdef uint32_t states[<int>PICKS_AT_ONCE]
+    cdef int32_t i, n_picks, pick, feature, n_features = candidates.stats.data.n_features
+    cdef int32_t n_constant = n_inherited, n_undrawn = n_features, n_idle = n_inherited
+    cdef int32_t end, n_varying = 0
+    cdef int32_t n_spared = max(n_features - candidates.stats.data.options.max_features, 0)
+    cdef uint32_t state = candidates.random_state or 1
+    cdef bint is_extra
+    while n_undrawn > n_idle and (n_undrawn > n_spared or n_varying == 0):
+        # Past max_features, drawing goes on until a feature varies.
+        is_extra, n_picks = n_undrawn <= n_spared, 0
+        end = max(n_undrawn - PICKS_AT_ONCE, 0 if is_extra else n_spared)
         # Drawing an inherited constant only uses up a draw, so no branch is needed to skip it.
-        while n_undrawn > n_idle and n_draws > 0 and n_picks < most_picks:
-            picks[n_picks] = pick = <Py_ssize_t>(next_random(&state) % <uint32_t>n_undrawn) - n_idle
-            n_picks += pick >= 0
-            n_idle -= pick < 0
-            n_undrawn -= 1
-            n_draws -= 1
+        while n_undrawn > max(n_idle, end):
+            pick = <int32_t>(next_random(&state) % <uint32_t>n_undrawn) - n_idle
+            picks[n_picks], states[n_picks] = pick, state
+            n_picks, n_idle, n_undrawn = n_picks + (pick >= 0), n_idle - (pick < 0), n_undrawn - 1
+            if candidates.thresholds != NULL and n_picks:
+                break  # A threshold is drawn right after its feature.
         for i in range(n_picks):
             pick = n_constant + picks[i]
             feature = order[pick]
-            candidates.draw_order[feature] = n_varying
-            if visit(context, feature, &state):
-                n_varying += 1
-                swap(order, pick, n_features - n_varying)
-            else:
+            if not visit(context, feature, states + i):
                 candidates.constants[n_constant] = feature
                 swap(order, pick, n_constant)
                 n_constant += 1
+                continue
+            candidates.draw_order[feature] = n_varying
+            n_varying += 1
+            swap(order, pick, n_features - n_varying)
+            if is_extra or candidates.thresholds != NULL:
+                state = states[i]
+                break
     candidates.n_constant, candidates.random_state = n_constant, state

@@ -19,11 +19,10 @@ cdef class Candidates:
         cdef Py_ssize_t j, n = data.n_features
         self.entries, self.stats = entries, entries.stats
         self.tie_rule, self.random_state = data.options.tie_rule, data.options.seed
-        self.features = <int32_t*>allocate(data.arena, n, 6 * sizeof(int32_t) + 1)
+        self.features = <int32_t*>allocate(data.arena, n, 5 * sizeof(int32_t) + 1)
         self.others, self.constants = self.features + n, self.features + 2 * n
         self.permutation, self.draw_order = self.features + 3 * n, <uint32_t*>self.features + 4 * n
-        self.picks = self.features + 5 * n
-        self.is_constant = <uint8_t*>memset(self.features + 6 * n, False, n)
+        self.is_constant = <uint8_t*>memset(self.features + 5 * n, False, n)
         for j in range(n if data.options.draws_features else 0):
             self.permutation[j] = j
         if data.options.random_splitter:

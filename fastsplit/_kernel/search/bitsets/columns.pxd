@@ -2,7 +2,7 @@
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from ...base.keys cimport position_of, rank_of
-from ...base.platform cimport lowest_one, vectorised
+from ...base.platform cimport vectorised
 from ...ranking.feature cimport Feature
 from ..entries cimport Entries, keys_of
 from ..feeds.words cimport LANES, gather, padded
@@ -32,6 +32,7 @@ cdef inline vectorised read_column(
     cdef const Feature* feature = entries.stats.data.features + column.index
     cdef int32_t* ranks = column.ranks
     cdef uint64_t at_low = 0, at_high = 0
+    cdef uint32_t ends
     cdef Py_ssize_t i
     if feature.is_sparse:
         spread_entries(entries, column.index, n, ranks)
@@ -40,17 +41,22 @@ cdef inline vectorised read_column(
     cdef int32_t low = ranks[0], high = low
     for i in range(padded(n)):
         low, high = min(low, ranks[i]), max(high, ranks[i])
-    for i in range(padded(n)):
-        at_low |= <uint64_t>(ranks[i] == low) << i
-        at_high |= <uint64_t>(ranks[i] == high) << i
+    for i in range(padded(n) // LANES):
+        ends = rows_at_ends(ranks + i * LANES, low, high)
+        at_low |= <uint64_t>(ends & 0xFFFF) << i * LANES
+        at_high |= <uint64_t>(ends >> LANES) << i * LANES
     column.feature, column.lowest = feature, at_low & first_rows(n)
     column.missing = column.lowest if low < feature.has_missing else 0
     column.has_one_split = first_rows(n) & ~(at_low | at_high) == 0
     if not differ(feature, low, high):
         column.has_one_split, column.lowest = True, first_rows(n)
-    if not (column.has_one_split or entries.stats.data.options.random_splitter):
+    if column.has_one_split or entries.stats.data.options.random_splitter:
+        return
+    if high - low < n:
+        sets_by_counting(column, n, low, high)
+    else:
         for i in range(padded(n) // LANES):
-            compare_ranks(column, first_rows(n), i * LANES)
+            sets_by_comparing(column, n, i * LANES)
 
 
 cdef inline void spread_entries(
@@ -67,19 +73,45 @@ cdef inline void spread_entries(
         ranks[position_of(keys[i])] = rank_of(keys[i])
 
 
-cdef inline void compare_ranks(Column* column, uint64_t rows, Py_ssize_t first) noexcept nogil:
-    """Fill in a vector of `up_to`. That is quadratic, but needs no sort and no branch."""
-    cdef uint64_t sets[<int>LANES]
-    cdef uint64_t edges[<int>LANES]
-    cdef uint64_t row, rank
-    cdef Py_ssize_t j
+cdef inline uint32_t rows_at_ends(const int32_t* ranks, int32_t low, int32_t high) noexcept nogil:
+    """Of one vector of ranks: a bit for each that is `low`, and above those for `high`."""
+    cdef uint32_t ends = 0
+    cdef int32_t j
     for j in range(<int>LANES):
-        sets[j], edges[j] = column.lowest, <uint32_t>column.ranks[first + j]
-    rows &= ~column.lowest
-    while rows:
-        row, rank = rows & -rows, <uint32_t>column.ranks[lowest_one(rows)]
-        rows &= rows - 1
+        ends |= (<uint32_t>(ranks[j] == low) | <uint32_t>(ranks[j] == high) << LANES) << j
+    return ends
+
+
+cdef inline void sets_by_counting(
+    Column* column, Py_ssize_t n, int32_t low, int32_t high
+) noexcept nogil:
+    """Fill in `up_to` for ranks that lie close together."""
+    cdef uint64_t by_rank[<int>MOST_ROWS]
+    cdef uint64_t rows = 0
+    cdef Py_ssize_t i
+    for i in range(padded(high - low + 1)):
+        by_rank[i] = 0
+    for i in range(n):
+        by_rank[column.ranks[i] - low] |= <uint64_t>1 << i
+    for i in range(high - low + 1):
+        by_rank[i] = rows = rows | by_rank[i]
+    for i in range(n):
+        column.up_to[i] = by_rank[column.ranks[i] - low]
+
+
+cdef inline void sets_by_comparing(Column* column, Py_ssize_t n, Py_ssize_t first) noexcept nogil:
+    """Fill in one vector of `up_to`. That is quadratic, but needs no sort and no branch.
+
+    It makes the sets' halves apart, as a vector holds twice as many of those.
+    """
+    cdef uint32_t above[2][LANES]
+    cdef const int32_t* edges = column.ranks + first
+    cdef Py_ssize_t half, i, j
+    for half in range(2):
         for j in range(<int>LANES):
-            sets[j] = sets[j] | row if rank <= edges[j] else sets[j]
+            above[half][j] = 0
+        for i in range(min(n, 32 * half + 32) - 1, 32 * half - 1, -1):
+            for j in range(<int>LANES):
+                above[half][j] = 2 * above[half][j] + (column.ranks[i] > edges[j])
     for j in range(<int>LANES):
-        column.up_to[first + j] = sets[j]
+        column.up_to[first + j] = ~(<uint64_t>above[1][j] << 32 | above[0][j])

@@ -4,7 +4,7 @@
 # of a split's left side then says all that its score needs. "Bit sets" in docs/algorithm.md shows
 # that the scores are as exact as the sweep's.
 from libc.math cimport fabs
-from libc.stdint cimport INT64_MIN, int32_t, int64_t, uint64_t
+from libc.stdint cimport INT64_MIN, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from ...base.options cimport SKLEARN
@@ -13,12 +13,16 @@ from ...criteria.encoding cimport Encoding, choose_scales
 from ...criteria.impurities cimport squared_gain
 from ...criteria.sklearn_formulas cimport sklearn_gini, sklearn_proxy
 from ...criteria.stats cimport NodeStats, centred
-from ..feeds.words cimport LANES, padded
 from .columns cimport MOST_ROWS
 from .splits cimport SplitList
 
 cdef enum:
     MOST_WEIGHT = 255  # Of a node. A weight then fits one byte of a word.
+    WIDTH = 8  # This many splits are scored at a time.
+
+
+cdef inline Py_ssize_t n_vectors(const SplitList* splits) noexcept nogil:
+    return <size_t>(splits.n + WIDTH - 1) // WIDTH
 
 
 cdef inline int64_t as_score(double value) noexcept nogil:
@@ -40,13 +44,18 @@ cdef inline void total_words(
     """Total the words of the left sides of a vector of splits. `words` is by position."""
     cdef uint64_t row, word
     cdef Py_ssize_t j
-    for j in range(<int>LANES):
+    for j in range(<int>WIDTH):
         totals[j] = 0
     while rows:
         row, word = rows & -rows, words[0]
         rows, words = rows & (rows - 1), words + 1
-        for j in range(<int>LANES):
-            totals[j] = totals[j] + word if lefts[j] & row else totals[j]
+        for j in range(<int>WIDTH):
+            totals[j] += word & -<uint64_t>(lefts[j] & row == row)
+
+
+cdef inline double amount_of(uint64_t word) noexcept nogil:
+    """It is converted in halves, because only AVX-512 has that for vectors of 64-bit integers."""
+    return <int32_t>(word >> 32) * 2.0 ** 32 + <int32_t>(<uint32_t>word >> 8) * 256.0
 
 
 cdef inline double score_means(NodeStats stats, const SplitList* splits) noexcept nogil:
@@ -55,7 +64,7 @@ cdef inline double score_means(NodeStats stats, const SplitList* splits) noexcep
     A word is the row's amount, as in the SUMS encoding, with its weight in the lowest byte.
     """
     cdef uint64_t words[MOST_ROWS]
-    cdef uint64_t totals[LANES]
+    cdef uint64_t totals[WIDTH]
     cdef Encoding encoding
     cdef Py_ssize_t i, j
     cdef int64_t amount, total = 0
@@ -68,18 +77,19 @@ cdef inline double score_means(NodeStats stats, const SplitList* splits) noexcep
         excess = left * centred(stats.data.targets[stats.rows[i]], encoding.centre, stats.y_scale)
         amount = <int64_t>(excess * encoding.amount_scale) & ~(<int64_t>MOST_WEIGHT)
         words[i], total = amount + <int64_t>left, total + amount
-    for i in range(padded(splits.n) // LANES):
-        total_words(splits.lefts + i * LANES, splits.rows, words, totals)
-        scores = splits.scores + i * LANES
-        for j in range(<int>LANES):
-            amount, left = totals[j] & ~(<int64_t>MOST_WEIGHT), <int32_t>(totals[j] & MOST_WEIGHT)
+    cdef double mean = total / weight
+    for i in range(n_vectors(splits)):
+        total_words(splits.lefts + i * WIDTH, splits.rows, words, totals)
+        scores = splits.scores + i * WIDTH
+        for j in range(<int>WIDTH):
+            left = <int32_t>(totals[j] & MOST_WEIGHT)
             right = weight - left
-            excess = <double>amount * right - <double>(total - amount) * left  # Times the weight.
+            excess = amount_of(totals[j]) - mean * left
             scores[j] = (
                 as_score(squared_gain(left, right, excess)) if min(left, right) >= least
                 else INT64_MIN
             )
-    return 1 / (encoding.amount_scale * weight * encoding.amount_scale * weight)
+    return 1 / (encoding.amount_scale * encoding.amount_scale)
 
 
 cdef inline void score_classes(NodeStats stats, const SplitList* splits) noexcept nogil:
@@ -88,10 +98,10 @@ cdef inline void score_classes(NodeStats stats, const SplitList* splits) noexcep
     A word has a byte for each of eight classes, and holds the row's weight in its class's byte.
     """
     cdef uint64_t words[8][MOST_ROWS]
-    cdef uint64_t totals[LANES]
-    cdef int32_t lefts[LANES]
-    cdef int32_t left_squares[LANES]
-    cdef int32_t right_squares[LANES]
+    cdef uint64_t totals[WIDTH]
+    cdef int32_t lefts[WIDTH]
+    cdef int32_t left_squares[WIDTH]
+    cdef int32_t right_squares[WIDTH]
     cdef Py_ssize_t i, j, k, group, n_classes = stats.n_classes
     cdef int32_t count, class_weight
     cdef uint64_t word
@@ -100,20 +110,20 @@ cdef inline void score_classes(NodeStats stats, const SplitList* splits) noexcep
             k = stats.index_of_class[stats.data.labels[0][stats.rows[i]]]
             word = <uint64_t><int64_t>weight_of(stats.data, stats.rows[i]) << 8 * (k & 7)
             words[group][i] = word & -<uint64_t>(k >> 3 == group)
-    for i in range(padded(splits.n) // LANES):
-        for j in range(<int>LANES):
+    for i in range(n_vectors(splits)):
+        for j in range(<int>WIDTH):
             lefts[j] = left_squares[j] = right_squares[j] = 0
         for group in range((n_classes + 7) // 8):
-            total_words(splits.lefts + i * LANES, splits.rows, words[group], totals)
+            total_words(splits.lefts + i * WIDTH, splits.rows, words[group], totals)
             for k in range(min(n_classes - 8 * group, 8)):
                 class_weight = <int32_t>stats.class_weights[8 * group + k]
-                for j in range(<int>LANES):
+                for j in range(<int>WIDTH):
                     count = <int32_t>totals[j] & MOST_WEIGHT
                     totals[j] >>= 8
                     lefts[j] += count
                     left_squares[j] += count * count
                     right_squares[j] += (class_weight - count) * (class_weight - count)
-        score_squares(stats, lefts, left_squares, right_squares, splits.scores + i * LANES)
+        score_squares(stats, lefts, left_squares, right_squares, splits.scores + i * WIDTH)
 
 
 cdef inline void score_squares(
@@ -126,7 +136,7 @@ cdef inline void score_squares(
     cdef bint follows_sklearn = stats.data.options.tie_rule == SKLEARN
     cdef bint fuses = stats.data.options.fused_multiply_add
     cdef Py_ssize_t j
-    for j in range(<int>LANES):
+    for j in range(<int>WIDTH):
         left, right = lefts[j], weight - lefts[j]
         if follows_sklearn:
             cost = fabs(sklearn_proxy(

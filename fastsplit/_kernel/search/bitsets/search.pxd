@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from ...base.memory cimport Buffer
 from ...criteria.stats cimport NodeStats
@@ -26,6 +26,7 @@ cdef class BitSets:
     cdef int32_t* column_of  # By feature, with draws: an index into `columns`.
     cdef Column** varying[2]  # Without draws: the columns of many splits, and of one.
     cdef SplitList splits
+    cdef int64_t* tied
     cdef uint64_t left  # The rows that the best split sends left. It is 0 if there is none.
     cdef double margin  # A gain that is this small may be a rounding error.
 

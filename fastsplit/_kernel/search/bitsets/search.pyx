@@ -4,13 +4,13 @@ Each feature is read once for the whole subtree. A node's splits are then ANDs o
 them are scored together, so that a node costs few branches and no sort.
 """
 cimport cython
-from libc.stdint cimport INT64_MIN, UINT64_MAX, int64_t
+from libc.stdint cimport INT64_MIN, UINT64_MAX
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from ...base.blocks cimport allocate
 from ...base.memory cimport reserve
-from ...base.options cimport AUTOMATIC, BIT_SETS
+from ...base.options cimport AUTOMATIC, BIT_SETS, HIGHEST, LOWEST
 from ...base.platform cimport count_ones, lowest_one, vectorised
 from ...base.random cimport scramble
 from ...base.threads cimport count_work
@@ -19,12 +19,13 @@ from ...criteria.encoding cimport lowest_tied_sums_gain, tie_tolerance
 from ...ranking.feature cimport separable
 from ..candidates cimport SortedLists, choose_candidates, draw, precedence, threshold_seed
 from ..entries cimport is_absent, start_entries
-from ..feeds.words cimport LANES, padded
 from ..ranges cimport Range, differ
 from ..thresholds cimport draw_threshold
 from .columns cimport first_rows, read_column
-from .scores cimport MOST_WEIGHT, as_score, from_score, score_classes, score_means
-from .splits cimport INDEX_BITS, list_only_split, list_splits, list_threshold, range_in
+from .scores cimport (
+    MOST_WEIGHT, WIDTH, as_score, from_score, n_vectors, score_classes, score_means,
+)
+from .splits cimport list_only_split, list_splits, list_threshold, range_in
 
 cdef enum:
     MOST_SPLITS = 2 * MOST_ROWS  # Of one feature, with the missing rows on either side.
@@ -36,7 +37,6 @@ cdef enum:
 cdef class BitSets:
     def __cinit__(self, Candidates candidates not None):
         self.candidates, self.stats = candidates, candidates.stats
-        self.splits.tie_rule = candidates.tie_rule
 
     def __dealloc__(self):
         free(self.memory.data)
@@ -50,15 +50,7 @@ cdef bint suits_bit_sets(NodeStats stats) noexcept nogil:
         and stats.data.n_outputs == 1 and stats.data.most_categories == 0
         and not stats.data.options.is_constrained
         and (stats.data.options.feed == AUTOMATIC or stats.data.options.feed == BIT_SETS)
-        and min(stats.data.options.max_features, most_columns(stats.data)) * MOST_SPLITS
-        < 1 << INDEX_BITS
     )
-
-
-cdef inline Py_ssize_t most_columns(Dataset data) noexcept nogil:
-    if data.sparse is None:
-        return data.n_dense
-    return min(data.n_features, data.n_dense + MOST_ROWS * data.sparse.longest_row)
 
 
 cdef int start_subtree(BitSets sets, const Node* root, Subset* subset) except -1 nogil:
@@ -73,15 +65,14 @@ cdef int start_subtree(BitSets sets, const Node* root, Subset* subset) except -1
 
 
 cdef int lay_out(BitSets sets, Py_ssize_t n_columns) except -1 nogil:
-    cdef Py_ssize_t n = min(n_columns, sets.stats.data.options.max_features) * MOST_SPLITS + LANES
+    cdef Py_ssize_t n = min(n_columns, sets.stats.data.options.max_features) * MOST_SPLITS + WIDTH
     sets.columns = <Column*>reserve(&sets.memory, (n_columns + 1) * (sizeof(Column) + 16) + 32 * n)
     sets.varying[0] = <Column**>(sets.columns + n_columns + 1)
     sets.varying[1] = sets.varying[0] + n_columns
     sets.splits.lefts = <uint64_t*>(sets.varying[1] + n_columns)
-    sets.splits.keys = sets.splits.lefts + n
-    sets.splits.scores = <int64_t*>(sets.splits.lefts + 2 * n)
-    sets.splits.columns = <Column**>(sets.splits.lefts + 3 * n)
-    sets.n_columns = 0
+    sets.splits.scores = <int64_t*>(sets.splits.lefts + n)
+    sets.splits.columns = <Column**>(sets.splits.lefts + 2 * n)
+    sets.tied, sets.n_columns = <int64_t*>(sets.splits.lefts + 3 * n), 0
     return 0
 
 
@@ -135,12 +126,10 @@ cdef vectorised search(BitSets sets, Subset* node, uint32_t* rows, Split* split)
     else:
         node.n_varying[0] = list_varying(sets, False, node.n_varying[0])
         node.n_varying[1] = list_varying(sets, True, node.n_varying[1])
-    for j in range(<int>LANES):  # The padding sends no row left, which makes it invalid.
+    for j in range(<int>WIDTH):  # The padding sends no row left, which makes it invalid.
         sets.splits.lefts[sets.splits.n + j] = 0
-    if choose_winner(sets, sets.stats, split):
-        split.left.weight = divide_rows(sets, node.rows, rows)
-        if not split.has_missing:
-            split.missing_left = 2 * split.left.weight > n
+    if sets.splits.n:
+        choose_winner(sets, sets.stats, rows, split)
 
 
 cdef inline bint list_drawn(void* context, int32_t feature, uint32_t* state) noexcept nogil:
@@ -172,79 +161,96 @@ cdef inline bint list_column(
     BitSets sets, Column* column, bint has_one_split, uint32_t* state
 ) noexcept nogil:
     """List the feature's splits, and return whether it varies in the node."""
-    cdef uint32_t order = precedence(sets.candidates, column.index)
     cdef Range ranks
     if sets.candidates.thresholds == NULL:
         if has_one_split:
-            return list_only_split(&sets.splits, column, order)
-        return list_splits(&sets.splits, column, order)
+            return list_only_split(&sets.splits, column)
+        return list_splits(&sets.splits, column)
     if sets.splits.rows & ~column.lowest == 0:
         return False
     ranks = range_in(column, sets.splits.rows)
     if not differ(column.feature, ranks.lowest, ranks.highest):
         return False
     sets.candidates.thresholds[column.index] = draw_threshold(column.feature, ranks, state)
-    list_threshold(&sets.splits, column, order, sets.candidates.thresholds[column.index])
+    list_threshold(&sets.splits, column, sets.candidates.thresholds[column.index])
     return True
 
 
-cdef inline bint choose_winner(BitSets sets, NodeStats stats, Split* split) noexcept nogil:
+cdef inline void choose_winner(
+    BitSets sets, NodeStats stats, uint32_t* rows, Split* split
+) noexcept nogil:
     cdef int64_t* scores = sets.splits.scores
-    cdef const uint64_t* keys = sets.splits.keys
-    cdef Py_ssize_t i, size = padded(sets.splits.n)
+    cdef Py_ssize_t i
     cdef double unit = 1
     cdef int64_t best, least
-    cdef uint64_t key
-    if size == 0:
-        return False
     sets.margin = tie_tolerance(stats) * stats.cost
-    if stats.data.classifies:
+    if stats.n_rows == 2 and stats.data.options.min_weight_leaf == 0:
+        for i in range(n_vectors(&sets.splits) * WIDTH):  # Every split of two rows is perfect.
+            scores[i] = 0 if stats.data.classifies else as_score(stats.cost)
+    elif stats.data.classifies:
         score_classes(stats, &sets.splits)
     else:
         unit = score_means(stats, &sets.splits)
     while True:
-        best, key = INT64_MIN, UINT64_MAX
-        for i in range(size):
+        best = INT64_MIN
+        for i in range(n_vectors(&sets.splits) * WIDTH):
             best = max(best, scores[i])
         if best == INT64_MIN:
-            return False
+            return
         if stats.data.classifies:
             least, split.gain = best, stats.cost - from_score(-best)
         else:
             split.gain = from_score(best) * unit
             least = as_score(max(lowest_tied_sums_gain(stats, split.gain) / unit, 0.0))
-        for i in range(size):
-            key = min(key, keys[i] | -<uint64_t>(scores[i] < least))
-        if describe_split(sets, key & ((1 << INDEX_BITS) - 1), split):
-            return True
-        scores[key & ((1 << INDEX_BITS) - 1)] = INT64_MIN
+        i = first_of_tied(sets, least)
+        if i < 0 or divide_rows(sets, sets.splits.columns[i], sets.splits.lefts[i], rows, split):
+            return
+        scores[i] = INT64_MIN
 
 
-cdef inline bint describe_split(BitSets sets, Py_ssize_t i, Split* split) noexcept nogil:
-    """Find the ranks on either side. Return false if scikit-learn's 1e-7 rule forbids the split."""
-    cdef const Column* column = sets.splits.columns[i]
-    cdef uint64_t left = sets.splits.lefts[i], missing = column.missing & sets.splits.rows
-    cdef uint64_t rest = sets.splits.rows & ~missing
-    cdef uint32_t rank, is_left, lower = 0, upper = ~(<uint32_t>0)
+cdef inline Py_ssize_t first_of_tied(BitSets sets, int64_t least) noexcept nogil:
+    """Apply the tie rule to the splits that score at least so much. Return -1 if there are none."""
+    cdef Py_ssize_t i, first = -1, n_tied = 0
+    cdef uint64_t order, lowest = UINT64_MAX
+    for i in range(sets.splits.n):
+        sets.tied[n_tied] = i
+        n_tied += sets.splits.scores[i] >= least
+    if n_tied == 1:
+        return sets.tied[0]
+    for i in range(n_tied):
+        order = tie_order(sets, sets.splits.columns[sets.tied[i]], sets.splits.lefts[sets.tied[i]])
+        first, lowest = sets.tied[i] if order < lowest else first, min(order, lowest)
+    return first
+
+
+cdef inline uint64_t tie_order(BitSets sets, const Column* column, uint64_t left) noexcept nogil:
+    """Of tied splits the lowest wins. This is the order of `break_tie` in selection.pyx."""
+    cdef uint32_t size = count_ones(left & ~column.missing), is_second = left & column.missing != 0
+    cdef uint32_t place = MOST_ROWS * is_second + size
+    if sets.candidates.tie_rule == LOWEST or sets.candidates.tie_rule == HIGHEST:
+        place = 2 * size + is_second if sets.candidates.tie_rule == LOWEST else ~(2 * size + is_second)
+    return <uint64_t>precedence(sets.candidates, column.index) << 32 | place
+
+
+cdef inline bint divide_rows(
+    BitSets sets, const Column* column, uint64_t left, uint32_t* rows, Split* split
+) noexcept nogil:
+    """Move the rows and fill in the split. Return false if scikit-learn's 1e-7 rule forbids it."""
+    cdef uint64_t rest = left, missing = column.missing & sets.splits.rows
+    cdef uint32_t rank, lower = 0, upper = ~(<uint32_t>0), skip = missing != 0
     while rest:
-        rank, is_left = column.ranks[lowest_one(rest)], -<uint32_t>(left >> lowest_one(rest) & 1)
-        lower, upper = max(lower, rank & is_left), min(upper, rank | is_left)
-        rest &= rest - 1
-    split.feature, split.lower, split.upper = column.index, lower, upper if ~upper else lower
-    split.has_missing, split.missing_left = missing != 0, missing & left != 0
+        rank = column.ranks[lowest_one(rest)]
+        rows[0], lower = sets.rows[lowest_one(rest)], max(lower, rank)
+        rest, rows = rest & (rest - 1), rows + 1
+    rest = sets.splits.rows & ~left
+    while rest:
+        rank = column.ranks[lowest_one(rest)] - skip  # A missing row's rank wraps to the top.
+        rows[0], upper = sets.rows[lowest_one(rest)], min(upper, rank)
+        rest, rows = rest & (rest - 1), rows + 1
+    split.feature, split.lower, split.upper = column.index, lower, upper + skip if ~upper else lower
+    split.left.weight = count_ones(left)
+    split.missing_left = missing & left != 0 if missing else 2 * count_ones(left) > sets.stats.n_rows
     cdef bint is_drawn = sets.candidates.thresholds != NULL
-    if not (is_drawn or split.upper == lower or separable(column.feature, lower, upper)):
-        return False
-    sets.left = left
-    return True
-
-
-cdef inline Py_ssize_t divide_rows(BitSets sets, uint64_t rest, uint32_t* rows) noexcept nogil:
-    cdef Py_ssize_t is_left, n_left = 0, end_right = count_ones(sets.left)
-    cdef uint64_t left = sets.left
-    while rest:
-        is_left = left >> lowest_one(rest) & 1
-        rows[end_right + ((n_left - end_right) & -is_left)] = sets.rows[lowest_one(rest)]
-        n_left, end_right = n_left + is_left, end_right + 1 - is_left
-        rest &= rest - 1
-    return n_left
+    if is_drawn or split.upper == lower or separable(column.feature, lower, split.upper):
+        sets.left = left
+    return sets.left != 0
