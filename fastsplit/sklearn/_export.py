@@ -19,7 +19,7 @@ def take_seeds(grown: Grown, shape: TreeShape) -> np.ndarray | None:
     return seeds
 
 
-def export_tree(grown: Grown, shape: TreeShape, seeds: np.ndarray | None) -> Tree:
+def export_tree(grown: Grown, shape: TreeShape, seeds: np.ndarray | None = None) -> Tree:
     """The thresholds of `grown` must have been placed."""
     tree = allocate_tree(shape, len(grown.nodes))
     tree.max_depth, state = grown.depth, tree.__getstate__()
