@@ -1,6 +1,18 @@
-# The upper bound on the gain of any split inside one bin of a histogram. The histogram feed uses it
-# in float64, and the prefilter in float32. "The upper bound" in docs/algorithm.md derives it.
+# Bounds on gains. The histogram feed bounds the splits inside a bin in float64, and the prefilter in
+# float32. "The upper bound" in docs/algorithm.md derives that.
+from .encoding cimport Item
 from .impurities cimport mean_gain, real_t, squared_gain
+
+
+cdef inline bint sums_may_reach(
+    Item left, double is_split, double mean, double total_weight, double quick_bound
+) noexcept nogil:
+    """It needs no division, and never rejects a split that reaches the lower bound.
+
+    "The quick test" in docs/algorithm.md derives it, and the allowance on the total weight.
+    """
+    cdef double weight = left.weight, excess = (left.amount - mean * weight) * is_split
+    return excess * excess >= quick_bound * weight * (total_weight * (1 - 2.0 ** -36) - weight)
 
 
 cdef inline real_t largest_excess(

@@ -39,7 +39,7 @@ cdef class Criterion:
     cdef Item total
     cdef double mean, mean_origin  # Their sum is the mean before centring.
     cdef double reach_up, reach_down  # How far a target can lie above and below the mean.
-    cdef double quick_factor, quick_noise  # See `sums_may_reach` in sweep.pyx.
+    cdef double quick_factor, quick_noise  # See `sums_may_reach` in bounds.pxd.
 
     # For COUNTS.
     cdef int64_t[::1] left_counts

@@ -6,7 +6,7 @@ from ..base.blocks cimport allocate
 from ..base.keys cimport position_of, rank_of
 from ..criteria.dataset cimport Dataset
 from ..ranking.feature cimport Feature, rank_t
-from ..search.entries cimport Entries, keys_of
+from ..search.entries cimport Entries, keys_of, read_column
 from ..search.feeds.categories cimport Category, order_categories
 from ..search.node cimport Node, Split
 from ..search.splitter cimport Splitter
@@ -87,6 +87,7 @@ cdef inline Py_ssize_t divide_sparse(
     cdef const uint64_t* keys = keys_of(entries, split.feature)
     cdef uint32_t usual = entries.stats.data.features[split.feature].usual_rank
     cdef Py_ssize_t i
+    read_column(entries, split.feature)
     memset(work.sides, goes_right(threshold, usual), n)
     for i in range(entries.counts[split.feature]):
         work.sides[position_of(keys[i])] = goes_right(threshold, rank_of(keys[i]))

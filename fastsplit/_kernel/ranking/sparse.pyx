@@ -6,11 +6,11 @@ has a rank for each row, whatever form X had.
 """
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, uint16_t
 
 from ..base.keys cimport make_key, position_of, rank_of
 from ..base.memory cimport reserve
-from ..base.platform cimport vectorised
+from ..base.platform cimport bit_length, vectorised
 from .feature cimport FLOAT32, FLOAT64, rank_at, rank_t
 from .ranker cimport Ranker, width_for
 from .ranks cimport rank_neighbours
@@ -23,6 +23,7 @@ ctypedef fused float_t:
 
 cdef enum:
     ROWS_PER_ENTRY = 16  # A feature is sparse if it has more rows than this for each entry.
+    ENTRIES_PER_BIN = 16
     LEAST_DUMMIES = 8  # With fewer sparse features, the index of a dense table does not pay.
 
 
@@ -48,7 +49,7 @@ cdef SparseIndex rank_sparse_columns(source, Feature* features, Buffer* storage)
         rank_columns[float](index, source, source.data, column, features, free)
     else:
         rank_columns[double](index, source, source.data, column, features, free)
-    return index_rows(index, source.n_rows) if index.n_entries or n_dense < len(counts) else None
+    return finish(index, features, source.n_rows) if n_dense < len(counts) else None
 
 
 cdef int rank_columns(
@@ -136,7 +137,7 @@ cdef SparseIndex index_dummies(Feature* features, Py_ssize_t n_features, Py_ssiz
             features[j].is_sparse, features[j].ranks = True, NULL
         index.column_starts[j + 1] = index.n_entries
         PyErr_CheckSignals()
-    return index_rows(index, n_rows)
+    return finish(index, features, n_rows)
 
 
 cdef vectorised count_above_lowest(
@@ -170,7 +171,30 @@ cdef void append_entries(
         start += size
 
 
-cdef SparseIndex index_rows(SparseIndex index, Py_ssize_t n_rows):
+cdef SparseIndex finish(SparseIndex index, const Feature* features, Py_ssize_t n_rows):
+    index_rows(index, n_rows)
+    number_bins(index, features, index.column_starts.shape[0] - 1)
+    return index
+
+
+cdef int number_bins(SparseIndex index, const Feature* features, Py_ssize_t n_features) except -1:
+    cdef Py_ssize_t j, n_entries, most, n_bins = 1
+    index.bin_starts = np.ones(n_features + 1, np.uint32)
+    index.bin_shifts = np.zeros(n_features, np.uint8)
+    for j in range(n_features):
+        n_entries = index.column_starts[j + 1] - index.column_starts[j]
+        if n_entries and features[j].usual_rank:
+            return 0
+        if n_entries:
+            most = min(n_entries // ENTRIES_PER_BIN + 1, <Py_ssize_t>MOST_SPARSE_BINS)
+            index.bin_shifts[j] = bit_length((features[j].n_ranks - 2) // most)
+            n_bins += ((features[j].n_ranks - 2) >> index.bin_shifts[j]) + 1
+        index.bin_starts[j + 1] = n_bins
+    index.n_bins = n_bins if n_bins < 1 << 31 else 0
+    return 0
+
+
+cdef int index_rows(SparseIndex index, Py_ssize_t n_rows) except -1:
     """Sort the entries by row, by counting."""
     cdef int64_t[::1] starts = np.zeros(n_rows + 2, np.int64)
     cdef Py_ssize_t i, j, row
@@ -185,4 +209,4 @@ cdef SparseIndex index_rows(SparseIndex index, Py_ssize_t n_rows):
                 row = position_of(index.by_column[i])
                 index.by_row[starts[row + 1]] = make_key(rank_of(index.by_column[i]), j)
                 starts[row + 1] += 1
-    return index
+    return 0

@@ -40,7 +40,7 @@ cdef class Candidates:
 
 
 cdef int choose_candidates(
-    Candidates candidates, const Node* node, SortedLists lists, bint checks
+    Candidates candidates, const Node* node, SortedLists lists, bint checks, bint lists_sparse
 ) except -1 nogil
 
 

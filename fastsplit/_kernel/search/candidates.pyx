@@ -6,7 +6,7 @@ from ..base.blocks cimport allocate
 from ..base.keys cimport rank_of
 from ..criteria.dataset cimport Dataset
 from ..ranking.feature cimport Feature, is_plain, rank_at
-from .entries cimport read_column, start_entries
+from .entries cimport BY_COLUMN, BY_ROW, QUICKER, read_column, start_entries
 from .ranges cimport Range, dense_feature_varies, differ, range_of, sparse_feature_varies
 from .thresholds cimport draw_subset, draw_threshold
 
@@ -30,17 +30,18 @@ cdef class Candidates:
 
 
 cdef int choose_candidates(
-    Candidates candidates, const Node* node, SortedLists lists, bint checks
+    Candidates candidates, const Node* node, SortedLists lists, bint checks, bint lists_sparse
 ) except -1 nogil:
     """Constant features are left out, and remembered for the node's descendants.
 
     Unless it `checks`, one may be left in where that cannot change the random draws.
     """
+    cdef bint draws = candidates.stats.data.options.draws_features
     candidates.n, candidates.n_plain, candidates.lists = 0, 0, lists
     candidates.node_hash = scramble(candidates.stats.data.options.seed ^ node.path_hash)
     if candidates.entries.index is not None:
-        start_entries(candidates.entries, not candidates.stats.data.options.draws_features)
-    if candidates.stats.data.options.draws_features:
+        start_entries(candidates.entries, QUICKER if draws else BY_ROW if lists_sparse else BY_COLUMN)
+    if draws:
         draw(candidates, node.n_constant, append_if_varying, <void*>candidates)
     else:
         list_all(candidates, node.n_constant, checks or candidates.thresholds != NULL)
@@ -99,7 +100,7 @@ cdef inline bint examine(Candidates candidates, int32_t j, uint32_t* state) noex
     cdef const Feature* feature = candidates.stats.data.features + j
     cdef Range ranks
     if feature.is_sparse:
-        if not candidates.entries.has_all_features:
+        if not candidates.entries.has_all_features:  # This spares a call in a hot loop.
             read_column(candidates.entries, j)
         if candidates.entries.counts[j] == 0 or candidates.thresholds == NULL:
             return sparse_feature_varies(candidates.entries, j)

@@ -3,6 +3,10 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from ..criteria.stats cimport NodeStats
 from ..ranking.sparse cimport SparseIndex
 
+# How to read a node's entries: all at once, each feature's when it is needed, or the quicker way.
+cdef enum Reading:
+    BY_ROW, BY_COLUMN, QUICKER
+
 
 cdef class Entries:
     cdef NodeStats stats
@@ -15,9 +19,10 @@ cdef class Entries:
     # A row is in the node if its mark is at least `first_mark`. The difference is its position.
     cdef int64_t[::1] marks
     cdef int64_t first_mark, next_mark
+    cdef bint has_marks
 
 
-cdef int start_entries(Entries entries, bint needs_all) except -1 nogil
+cdef int start_entries(Entries entries, Reading reading) except -1 nogil
 cdef void read_column(Entries entries, int32_t feature) noexcept nogil
 
 

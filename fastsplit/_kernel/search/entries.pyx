@@ -28,23 +28,28 @@ cdef class Entries:
             self.marks = np.full(stats.data.n_rows, -1, np.int64)
 
 
-cdef int start_entries(Entries entries, bint needs_all) except -1 nogil:
-    """Read the node's rows, unless reading the columns of the drawn features is quicker."""
+cdef int start_entries(Entries entries, Reading reading) except -1 nogil:
     cdef Py_ssize_t i, n = entries.stats.n_rows, n_features = entries.stats.data.n_features
     cdef double n_entries = entries.index.n_entries
     cdef double by_row = n * (ROW_COST + ENTRY_COST * n_entries / entries.marks.shape[0])
     cdef double by_column = n + n_entries * entries.stats.data.options.max_features / n_features
     for i in range(entries.n_present):
         entries.counts[entries.present[i]] = 0
-    entries.n_present, entries.has_all_features = 0, needs_all or by_row < by_column
+    entries.n_present, entries.has_marks = 0, False
+    entries.has_all_features = reading == BY_ROW or reading == QUICKER and by_row < by_column
     if entries.has_all_features:
         read_rows(entries, entries.stats.rows, n)
         return count_work(entries.stats.data.threads, <Py_ssize_t>by_row)
-    entries.first_mark = entries.next_mark
-    entries.next_mark += n
-    for i in range(n):
-        entries.marks[table_row(entries.stats.data, entries.stats.rows[i])] = entries.first_mark + i
     return count_work(entries.stats.data.threads, <Py_ssize_t>by_column)
+
+
+cdef void mark_rows(Entries entries, const uint32_t* rows, Py_ssize_t n) noexcept nogil:
+    cdef const uint32_t* table_rows = entries.stats.data.table_rows
+    cdef int64_t* marks = &entries.marks[0]
+    cdef Py_ssize_t i, first = entries.next_mark
+    for i in range(n):
+        marks[rows[i] if table_rows == NULL else table_rows[rows[i]]] = first + i
+    entries.first_mark, entries.next_mark, entries.has_marks = first, first + n, True
 
 
 cdef void read_rows(Entries entries, const uint32_t* rows, Py_ssize_t n) noexcept nogil:
@@ -64,6 +69,11 @@ cdef void read_rows(Entries entries, const uint32_t* rows, Py_ssize_t n) noexcep
 
 
 cdef void read_column(Entries entries, int32_t feature) noexcept nogil:
+    """Make sure that the feature's entries have been read."""
+    if entries.has_all_features or entries.counts[feature]:
+        return
+    if not entries.has_marks:
+        mark_rows(entries, entries.stats.rows, entries.stats.n_rows)
     cdef Py_ssize_t k, start = entries.index.column_starts[feature], end = start
     cdef int64_t position, first_mark = entries.first_mark
     cdef uint64_t entry

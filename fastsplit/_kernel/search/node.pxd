@@ -23,6 +23,7 @@ cdef struct Node:
     Item* histograms  # NULL until they are known. Only then is `encoding` meaningful.
     Encoding encoding
     int32_t bin_bits
+    bint has_sparse_bins  # Its histograms include those of the sparse features.
     bint is_hard_to_bound  # Most of its parent's rows lay in bins that had to be swept.
 
 cdef struct Split:

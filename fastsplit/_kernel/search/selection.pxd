@@ -37,7 +37,7 @@ cdef class Selection:
     cdef Split* best  # Of the feature that is being swept, or in BREAK_TIE of the node.
     cdef double best_gain  # Over all features.
     cdef double lower_bound  # A split that gains less can neither win nor tie.
-    cdef double quick_bound  # The same, in the form of `sums_may_reach` in sweep.pyx.
+    cdef double quick_bound  # The same, in the form of `sums_may_reach` in bounds.pxd.
     cdef ExactScore best_score
     cdef double* side_counts
     cdef Listing listing

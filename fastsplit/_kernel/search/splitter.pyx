@@ -13,18 +13,21 @@ from ..ranking.feature cimport is_plain
 from .candidates cimport are_in_precedence, choose_candidates, precedence
 from .feeds.bins cimport edge_feed, has_open_bin, is_exact, open_bin_feed, total_of
 from .feeds.categories cimport category_feed
-from .feeds.histogram cimport Histogram, build_histograms, histogram_of, release_histograms
+from .feeds.histogram cimport (
+    Histogram, build_histograms, histogram_of, release_histograms, sparse_cells,
+)
 from .feeds.prefilter cimport filter_candidates
 from .feeds.presorted cimport lists_of, presort, presorted_feed
 from .feeds.sorted cimport sorted_feed
 from .feeds.sparse cimport sparse_feed
+from .feeds.sparse_bins cimport entry_feed, next_open_feature, sparse_histogram
 from .feeds.two_sides cimport two_sides_feed
 from .feeds.windows cimport window_feed
 from .selection cimport (
     BREAK_TIE, FIND_BEST, LIST_ALL, break_tie, can_score_exactly, note_gain, set_lower_bound,
     start_selection,
 )
-from .strategy cimport choose_feed, is_tiny
+from .strategy cimport choose_feed, is_tiny, sparse_bins_pay
 from .sweep cimport sweep
 
 
@@ -64,17 +67,26 @@ cdef int find_split(Splitter splitter, Node* node, Split* split) except -1 nogil
     """Return whether the node, which must have been described, has a valid split."""
     cdef bint tiny = is_tiny(splitter.data, node.end - node.start)
     node.is_presorted &= not tiny
-    choose_candidates(splitter.candidates, node, lists_of(splitter.presorted, node), not tiny)
-    if splitter.candidates.n == 0:
-        return 0
     if not choose_encoding(
         splitter.criterion, &node.encoding if node.histograms != NULL else NULL, False
-    ) or tiny or splitter.candidates.n_plain == 0:
+    ) or tiny:
         release_histograms(splitter.histograms, node)
+    if node.histograms == NULL:
+        node.has_sparse_bins = (
+            splitter.criterion.encoding.accumulator == SUMS and sparse_bins_pay(splitter.data, node)
+        )
+    choose_candidates(
+        splitter.candidates, node, lists_of(splitter.presorted, node), not tiny,
+        not node.has_sparse_bins,
+    )
     if node.lists_omit_lowest and not can_merge_rows(splitter.criterion):
         node.is_presorted = False  # Its descendants will not overwrite the lists of its relatives.
     splitter.feed_kind = SORTED
-    if splitter.candidates.n_plain and not splitter.data.options.random_splitter:
+    if not (splitter.candidates.n_plain or node.has_sparse_bins):
+        release_histograms(splitter.histograms, node)
+        if splitter.candidates.n == 0:
+            return 0
+    elif not splitter.data.options.random_splitter:
         if not tiny:
             splitter.feed_kind = choose_feed(splitter.criterion, node, splitter.may_presort)
         splitter.nodes_by_feed[<int>splitter.feed_kind] += 1
@@ -107,6 +119,17 @@ cdef int sweep_candidate(
         two_sides_feed(
             splitter.feed, splitter.entries, feature, splitter.candidates.thresholds[feature]
         )
+    elif splitter.data.features[feature].is_sparse and node.has_sparse_bins:
+        histogram = sparse_histogram(
+            splitter.criterion, splitter.data.sparse, sparse_cells(splitter.histograms, node),
+            feature, splitter.bins.sparse_cells,
+        )
+        if histogram.shift == 0:
+            edge_feed(splitter.bins, feature, &histogram)
+        elif has_open_bin(splitter.bins, feature, &histogram, splitter.selection.lower_bound):
+            entry_feed(splitter.feed, splitter.entries, feature, &histogram, splitter.bins.open_rows)
+        else:
+            return 0
     elif splitter.data.features[feature].is_sparse:
         sparse_feed(splitter.feed, splitter.entries, feature)
     elif splitter.data.features[feature].categorical:
@@ -165,7 +188,10 @@ cdef int search_histograms(Splitter splitter, Node* node, Split* split) except -
     if splitter.candidates.n > n:
         load_node(splitter.criterion)
     elif splitter.criterion.encoding.accumulator == SUMS:
-        histogram = histogram_of(splitter.histograms, node, 0)
+        if node.has_sparse_bins:
+            histogram = Histogram(0, 1, 2, sparse_cells(splitter.histograms, node))
+        else:
+            histogram = histogram_of(splitter.histograms, node, 0)
         set_total(splitter.criterion, total_of(&histogram))
     for i in range(n):
         feature = splitter.candidates.features[i]
@@ -187,7 +213,24 @@ cdef int search_histograms(Splitter splitter, Node* node, Split* split) except -
     confirm_lower_bound(
         splitter, node, splitter.criterion.margin / 2 if splitter.criterion.has_exact_counts else 0
     )
+    if node.has_sparse_bins:
+        search_sparse_bins(splitter, node)
     return choose_winner(splitter, node, splitter.candidates.n, split)
+
+
+cdef int search_sparse_bins(Splitter splitter, const Node* node) except -1 nogil:
+    """A sparse feature becomes a candidate only if its totals may reach the lower bound."""
+    cdef Py_ssize_t i, feature = -1
+    while True:
+        feature = next_open_feature(
+            splitter.criterion, splitter.data.sparse, sparse_cells(splitter.histograms, node),
+            feature + 1, splitter.selection.quick_bound,
+        )
+        if feature == splitter.data.n_features:
+            return 0
+        i = splitter.candidates.n
+        splitter.candidates.features[i], splitter.candidates.n = feature, i + 1
+        sweep_candidate(splitter, node, i, splitter.best_splits + i)
 
 
 cdef int confirm_lower_bound(Splitter splitter, const Node* node, double rounding) except -1 nogil:

@@ -12,6 +12,7 @@ from .node cimport Node
 cdef enum:
     USUAL_BIN_BITS = 10
     ROWS_PER_CELL = 8
+    BINS_PER_ENTRY = 4
     # From this many rows for each channel, histograms beat presorted lists, and a sort.
     ROWS_TO_BEAT_PRESORTED = 256
     ROWS_TO_BEAT_SORTED = 64
@@ -32,6 +33,8 @@ cdef inline FeedKind choose_feed(Criterion criterion, Node* node, bint may_preso
         return HISTOGRAM
     if node.is_presorted:
         return PRESORTED
+    if node.has_sparse_bins:
+        return size_bins(criterion, node)
     if can_prefilter(criterion) and criterion.stats.weight <= WEIGHT_MASK and (
         wanted == PREFILTER or automatic and n <= most_prefiltered(criterion.data)
     ):
@@ -43,12 +46,31 @@ cdef inline FeedKind choose_feed(Criterion criterion, Node* node, bint may_preso
         or automatic and not (may_presort and node.is_hard_to_bound)
         and fills_bins(criterion, n, ROWS_TO_BEAT_PRESORTED if may_presort else ROWS_TO_BEAT_SORTED)
     ):
-        node.bin_bits = bit_length(n // (ROWS_PER_CELL * n_channels(criterion)))
-        node.bin_bits = min(max(node.bin_bits, 2), USUAL_BIN_BITS)
-        if criterion.data.has_coarse_ranks:
-            node.bin_bits = MOST_BIN_BITS  # Each coarse rank gets its own bin.
-        return HISTOGRAM
+        return size_bins(criterion, node)
     return PRESORTED if may_presort else SORTED
+
+
+cdef inline FeedKind size_bins(Criterion criterion, Node* node) noexcept nogil:
+    node.bin_bits = bit_length((node.end - node.start) // (ROWS_PER_CELL * n_channels(criterion)))
+    node.bin_bits = min(max(node.bin_bits, 2), USUAL_BIN_BITS)
+    if criterion.data.has_coarse_ranks:
+        node.bin_bits = MOST_BIN_BITS  # Each coarse rank gets its own bin.
+    return HISTOGRAM
+
+
+cdef inline bint sparse_bins_pay(Dataset data, const Node* node) noexcept nogil:
+    """Whether the node's entries fill the sparse features' bins. The encoding must be SUMS too."""
+    cdef double n = node.end - node.start
+    if (
+        data.sparse is None or data.sparse.n_bins == 0 or node.is_presorted
+        or data.options.draws_features or data.options.random_splitter
+    ):
+        return False
+    return data.options.feed == HISTOGRAM or (
+        data.options.feed == AUTOMATIC and n >= ROWS_TO_BEAT_PRESORTED
+        and n * data.sparse.n_entries * BINS_PER_ENTRY
+        >= (data.sparse.n_bins + data.n_features / 4.0) * data.sparse.row_starts.shape[0]
+    )
 
 
 cdef inline bint presorting_pays(Criterion criterion, const Node* node) noexcept nogil:
@@ -63,6 +85,8 @@ cdef inline bint presorting_pays(Criterion criterion, const Node* node) noexcept
 cdef inline bint keeps_histograms(Criterion criterion, const Node* child) noexcept nogil:
     """Whether a child has enough rows for its parent's bins."""
     cdef Py_ssize_t n = child.end - child.start
+    if child.has_sparse_bins:
+        return sparse_bins_pay(criterion.data, child)
     return criterion.data.options.feed == HISTOGRAM or (
         not child.is_hard_to_bound
         and fills_bins(criterion, n, max(ROWS_TO_BEAT_PRESORTED, 2 << child.bin_bits))

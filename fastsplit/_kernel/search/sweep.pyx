@@ -9,6 +9,7 @@ from ..criteria.accumulators cimport (
     Counts, GiniCounts, Means, Medians, Shares, accumulator_t, add, add_only_t, clear, counts_t,
     prefetch_row, summarise,
 )
+from ..criteria.bounds cimport sums_may_reach
 from ..criteria.criterion cimport Criterion, Side, counts_score, sums_gain, sums_value
 from ..criteria.dataset cimport POISSON
 from ..criteria.encoding cimport COUNTS, MEANS, SHARES, SUMS, Item, less
@@ -18,8 +19,7 @@ from .selection cimport offer
 cdef enum:
     PREFETCH_DISTANCE = 16
 
-# See "The quick test" in docs/algorithm.md.
-cdef double TOTAL_WEIGHT_ALLOWANCE = 2.0 ** -36
+# Multiplying by one of these takes the place of a branch that is hard to predict.
 cdef double[2] ZERO_OR_ONE = [0, 1]
 
 
@@ -50,7 +50,7 @@ cdef inline int scan(
 ) except -1 nogil:
     cdef Py_ssize_t i, last = feed.end - 1
     cdef double mean = criterion.mean
-    cdef double total_weight = criterion.total.weight * (1 - TOTAL_WEIGHT_ALLOWANCE)
+    cdef double total_weight = criterion.total.weight
     cdef bint is_split, may_reach = True
     cdef uint64_t key, previous
     if accumulator_t in add_only_t:
@@ -63,7 +63,9 @@ cdef inline int scan(
         previous, key = key, feed.keys[i + 1]
         is_split = rank_of(previous ^ key) != 0
         if accumulator_t is Item:
-            may_reach = sums_may_reach(left, is_split, mean, total_weight, selection.quick_bound)
+            may_reach = sums_may_reach(
+                left, ZERO_OR_ONE[is_split], mean, total_weight, selection.quick_bound
+            )
         elif accumulator_t in counts_t:
             may_reach = counts_may_reach(criterion, left, is_split, selection.lower_bound)
         else:
@@ -106,17 +108,6 @@ cdef inline int look_ahead(
     if i & 0xFFF == 0xFFF:
         count_work(criterion.data.threads, (64 + criterion.data.n_outputs) << 12)
     return 0
-
-
-cdef inline bint sums_may_reach(
-    Item left, bint is_split, double mean, double total_weight, double quick_bound
-) noexcept nogil:
-    """The quick test: it never rejects a split that reaches the lower bound.
-
-    It needs no division, and no branch on `is_split`, which is hard to predict.
-    """
-    cdef double weight = left.weight, excess = (left.amount - mean * weight) * ZERO_OR_ONE[is_split]
-    return excess * excess >= quick_bound * weight * (total_weight - weight)
 
 
 cdef inline bint counts_may_reach(

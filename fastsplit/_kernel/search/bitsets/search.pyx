@@ -18,7 +18,7 @@ from ...criteria.dataset cimport GINI, SQUARED_ERROR, Dataset
 from ...criteria.encoding cimport lowest_tied_sums_gain, tie_tolerance
 from ...ranking.feature cimport separable
 from ..candidates cimport SortedLists, choose_candidates, draw, precedence, threshold_seed
-from ..entries cimport is_absent, start_entries
+from ..entries cimport BY_ROW, is_absent, start_entries
 from ..ranges cimport Range, differ
 from ..thresholds cimport draw_threshold
 from .columns cimport first_rows, read_column
@@ -60,7 +60,7 @@ cdef int start_subtree(BitSets sets, const Node* root, Subset* subset) except -1
     subset.n_constant, subset.n_varying[0], subset.n_varying[1] = root.n_constant, 0, 0
     if sets.stats.data.options.draws_features:
         return forget_columns(sets, sets.stats.data)
-    choose_candidates(sets.candidates, root, SortedLists(NULL, 0), False)
+    choose_candidates(sets.candidates, root, SortedLists(NULL, 0), False, True)
     return read_candidates(sets, subset)
 
 
@@ -84,7 +84,7 @@ cdef int forget_columns(BitSets sets, Dataset data) except -1 nogil:
     for i in range(1, sets.n_columns + 1):
         sets.column_of[sets.columns[i].index] = UNREAD
     if data.sparse is not None:
-        start_entries(sets.candidates.entries, True)
+        start_entries(sets.candidates.entries, BY_ROW)
     return lay_out(sets, data.n_dense + sets.candidates.entries.n_present)
 
 

@@ -7,10 +7,12 @@ from ...base.keys cimport position_of, rank_of
 from ...base.platform cimport vectorised
 from ...base.threads cimport count_work
 from ...criteria.criterion cimport encode_rows, reserve_items
+from ...criteria.dataset cimport Dataset
 from ...criteria.encoding cimport SUMS
 from ...criteria.stats cimport NodeStats
 from ...ranking.coarse cimport sort_coarse_rows
 from ...ranking.feature cimport rank_at, rank_t
+from ...ranking.sparse cimport MOST_SPARSE_BINS
 from ..feed cimport append_key, append_total, finish_feed, reserve_keys, start_feed
 from .histogram cimport MOST_CHANNELS, bin_of, counts_rows, n_channels
 from .open_bins cimport mark_open_bins
@@ -21,7 +23,11 @@ from .sorted cimport sort_by_rank
 @cython.auto_pickle(False)
 cdef class Bins:
     def __cinit__(self, Feed feed not None):
+        cdef Dataset data = feed.criterion.data
         self.feed = feed
+        self.open_rows = <uint32_t*>allocate(data.arena, data.n_samples + 1, sizeof(uint32_t))
+        self.is_open = <uint8_t*>allocate(data.arena, (1 << MOST_BIN_BITS) + 1, 1)
+        self.sparse_cells = <Item*>allocate(data.arena, 3 * (MOST_SPARSE_BINS + 1), sizeof(Item))
 
 
 cdef Item total_of(const Histogram* histogram) noexcept nogil:
@@ -125,9 +131,6 @@ cdef Py_ssize_t list_open_rows(
     """The rows ascend, but for a last one that may stand for a coarse feature's usual value."""
     cdef Py_ssize_t n = 0
     cdef const uint32_t* row = stats.rows
-    if bins.is_open == NULL:
-        bins.open_rows = <uint32_t*>allocate(stats.data.arena, stats.data.n_samples + 1, 4)
-        bins.is_open = <uint8_t*>allocate(stats.data.arena, (1 << MOST_BIN_BITS) + 1, 1)
     if not mark_open_bins(
         bins.feed.criterion, histogram, feature.has_missing, lower_bound, bins.is_open
     ):

@@ -70,3 +70,8 @@ cdef inline Histogram histogram_of(
         shift, bin_of(last, shift) + 1, n_channels(pool.criterion) + counts_rows(pool.data),
         node.histograms + index * cells_per_feature(pool, node.bin_bits),
     )
+
+
+cdef inline Item* sparse_cells(Histograms pool, const Node* node) noexcept nogil:
+    """The sparse features' bins follow the dense features' histograms."""
+    return node.histograms + pool.data.n_dense * cells_per_feature(pool, node.bin_bits)

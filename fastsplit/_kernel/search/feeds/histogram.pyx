@@ -4,12 +4,15 @@ from libc.stdint cimport int64_t, uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
+from ...base.keys cimport position_of, rank_of
 from ...base.memory cimport reserve
 from ...base.platform cimport vectorised
 from ...base.threads cimport count_work
 from ...criteria.criterion cimport encode_rows
+from ...criteria.dataset cimport table_row
 from ...criteria.encoding cimport less
 from ...ranking.feature cimport Feature, rank_at, rank_t
+from ...ranking.sparse cimport SparseIndex
 
 cdef enum:
     BLOCK = 2048  # The items of this many rows are made at a time.
@@ -31,19 +34,25 @@ cdef class Histograms:
             free(self.blocks[i].data)
 
 
+cdef inline Py_ssize_t n_sparse_cells(Histograms pool, const Node* node) noexcept nogil:
+    return pool.data.sparse.n_bins * (2 + counts_rows(pool.data)) if node.has_sparse_bins else 0
+
+
 cdef int acquire_block(Histograms pool, Node* node, bint is_optional) except -1 nogil:
     """Return 0 if an optional block would take the pool past about one byte for each cell of X."""
     cdef Py_ssize_t i, chosen = -1, n_free = 0, n_features = pool.data.n_dense
     cdef Py_ssize_t size = cells_per_feature(pool, node.bin_bits) * sizeof(Item)
     size *= n_features if pool.data.options.searches_all_features else pool.candidates.n_plain
-    cdef Py_ssize_t held = size
+    size += n_sparse_cells(pool, node) * sizeof(Item)
+    cdef Py_ssize_t held = size, most = pool.data.n_samples * n_features
+    most += 8 * pool.data.sparse.n_entries if node.has_sparse_bins else 0
     for i in range(<int>MOST_BLOCKS - 1, -1, -1):
         if pool.in_use[i]:
             held += pool.blocks[i].size
         else:
             chosen = i
             n_free += 1
-    if is_optional and (n_free < 3 or held > max(1 << 22, pool.data.n_samples * n_features)):
+    if is_optional and (n_free < 3 or held > max(1 << 22, most)):
         return 0
     node.histograms = <Item*>reserve(&pool.blocks[chosen], size)
     pool.in_use[chosen] = True
@@ -66,7 +75,7 @@ cdef int build_histograms(Histograms pool, Node* node) except -1 nogil:
 
 cdef int pass_to_children(Histograms pool, Node* node, Node* smaller, Node* larger) except -1 nogil:
     """Build the smaller child's histograms. The larger child's are the parent's less those."""
-    cdef Py_ssize_t i, j
+    cdef Py_ssize_t j
     cdef Histogram whole, part
     smaller.encoding = larger.encoding = pool.criterion.encoding
     if not acquire_block(pool, smaller, True):
@@ -74,10 +83,16 @@ cdef int pass_to_children(Histograms pool, Node* node, Node* smaller, Node* larg
     fill(pool, smaller)
     for j in range(pool.candidates.n_plain):
         whole, part = histogram_of(pool, node, j), histogram_of(pool, smaller, j)
-        for i in range(whole.n_bins * whole.n_cells):
-            whole.cells[i] = less(whole.cells[i], part.cells[i])
+        subtract(whole.cells, part.cells, whole.n_bins * whole.n_cells)
+    subtract(sparse_cells(pool, node), sparse_cells(pool, smaller), n_sparse_cells(pool, node))
     larger.histograms, node.histograms = node.histograms, NULL
     return 0
+
+
+cdef vectorised subtract(Item* whole, const Item* part, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        whole[i] = less(whole[i], part[i])
 
 
 cdef inline const Feature* candidate_at(Histograms pool, Py_ssize_t j) noexcept nogil:
@@ -95,6 +110,31 @@ cdef int fill(Histograms pool, const Node* node) except -1 nogil:
             fill_features(pool, node, first, first + step)
         count_work(pool.data.threads, n * step)
         first += step
+    return fill_sparse(pool, pool.data.sparse, node) if node.has_sparse_bins else 0
+
+
+cdef int fill_sparse(Histograms pool, SparseIndex index, const Node* node) except -1 nogil:
+    cdef Item items[BLOCK]
+    cdef Item* cells = sparse_cells(pool, node)
+    cdef Py_ssize_t i, k, b, j, n, row, n_cells = 2 + counts_rows(pool.data), start = node.start
+    cdef const uint32_t* rows
+    memset(cells, 0, n_sparse_cells(pool, node) * sizeof(Item))
+    while start < node.end:
+        rows, n = pool.data.samples + start, min(BLOCK, node.end - start)
+        start += n
+        encode_rows(pool.criterion, rows, n, items)
+        add_by_channel(cells, items, n, True)
+        if n_cells > 2:
+            cells[2].weight += n
+        for i in range(n):
+            row = table_row(pool.data, rows[i])
+            for k in range(index.row_starts[row], index.row_starts[row + 1]):
+                j = position_of(index.by_row[k])
+                b = index.bin_starts[j] + ((rank_of(index.by_row[k]) - 1) >> index.bin_shifts[j])
+                add_item(cells + b * n_cells + channel_of(items[i], True), items[i])
+                if n_cells > 2:
+                    cells[b * n_cells + 2].weight += 1
+        count_work(pool.data.threads, n * (1 + index.n_entries // index.row_starts.shape[0]))
     return 0
 
 
