@@ -3,17 +3,16 @@
 No copy of a tree is kept between calls. To notice an edit, a later call would have to read every
 node, and a prediction reads fewer.
 """
-from libc.math cimport INFINITY, nextafterf
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 from ..base.memory cimport reserve
 from ..base.platform cimport vector_bytes, vectorised
-from .columns cimport Block, dense_column, load_block
+from .columns cimport Block, copy_all_columns, dense_column, load_block
 from .job cimport LEAVES, SUMS, count_steps
 from .nodes cimport (
-    FLOAT32, FLOAT64, LEAF, Node, Tree, exceeds, feature_of, is_categorical, is_valid_split,
-    missing_go_right, node_at, value_t,
+    FLOAT32, FLOAT64, LEAF, Node, Tree, exceeds, feature_of, float32_threshold, is_categorical,
+    is_valid_split, missing_go_right, node_at, value_t,
 )
 from .output cimport close_block, open_block, write_leaves
 from .partition cimport partition_rows
@@ -24,21 +23,24 @@ cdef enum:
     NODES_PER_SPARSE_ROW = 32  # Sparse blocks pay up to this many nodes in a tree for each row.
     SMALL_BLOCK = 512  # rows, for trees that are scanned
     LARGE_BLOCK = 8192
-    MOST_CELLS = 1 << 22  # sums, or stored entries, in a block
-    NODES_PER_LANE = 16  # A scan pays up to this many nodes for each value that a vector holds.
+    MOST_CELLS = 1 << 22  # sums, stored entries, or copied cells in a block
+    NODES_PER_LANE = 8  # A scan pays up to this many nodes for each value that a vector holds.
     COPIES_PER_TREE = 2  # It also must share the cost of its columns among enough trees.
+    COLUMNS_PER_TREE = 24  # Larger trees repay a copy of all columns, up to this many for each.
 
 
 cdef int predict(Job* job) except -1 nogil:
     cdef Py_ssize_t t, n, start = 0, n_nodes = job.n_nodes // job.n_trees
     cdef Py_ssize_t lanes = vector_bytes() // (8 if job.rows.precision == FLOAT64 else 4)
     cdef Py_ssize_t most_scanned = NODES_PER_LANE * lanes, size = SMALL_BLOCK
-    cdef bint is_sparse = job.sparse.starts != NULL
+    cdef bint is_sparse = job.sparse.starts != NULL, copies_all = False
     if n_nodes > most_scanned or (
         min(job.rows.n_features, job.n_nodes // 2) > COPIES_PER_TREE * job.n_trees
     ):
         most_scanned, size = 0, LARGE_BLOCK
-    size = min(size, job.n_rows, FEWEST_ROWS + MOST_CELLS // (job.out.width + 1))
+        copies_all = job.rows.n_features <= min(COLUMNS_PER_TREE * job.n_trees, job.n_nodes)
+    cdef Py_ssize_t row_cells = max(job.out.width + 1, copies_all * job.rows.n_features)
+    size = min(size, job.n_rows, FEWEST_ROWS + MOST_CELLS // row_cells)
     if size < FEWEST_ROWS + is_sparse * n_nodes // NODES_PER_SPARSE_ROW:
         return predict_few_rows(job)
     cdef int32_t* leaves = <int32_t*>reserve(job.memory + LEAVES, size * sizeof(int32_t))
@@ -51,6 +53,8 @@ cdef int predict(Job* job) except -1 nogil:
             size //= 2
         n = min(size, job.n_rows - start)
         load_block(job, &block, start, n)
+        if copies_all:
+            copy_all_columns(job, &block)
         open_block(&job.out, start, start + n, job.memory + SUMS)
         for t in range(job.n_trees):
             tree = job.trees + t
@@ -84,8 +88,7 @@ cdef int scan(Job* job, Block* block, const Tree* tree, int32_t* at) except -1 n
             return 0
         values = dense_column(job, block, feature_of(tree, node))
         if block.precision == FLOAT32:
-            below = <float>split.threshold
-            below = nextafterf(below, -INFINITY) if below > split.threshold else below
+            below = float32_threshold(split.threshold)
             scan_split(tree, node, <const float*>values, below, block.n_rows, at)
         else:
             scan_split(tree, node, <const double*>values, split.threshold, block.n_rows, at)

@@ -1,7 +1,7 @@
 from libc.stdint cimport uint32_t
 
 from .job cimport Job
-from .nodes cimport Precision
+from .nodes cimport Precision, Rows
 
 cdef struct Entry:
     double value
@@ -21,7 +21,9 @@ cdef struct Block:
     Py_ssize_t n_in_use  # columns that have entries or a copy
     Py_ssize_t n_copies
     Precision precision  # of the copies
+    Rows dense  # Where any cell can be read. `data` is NULL if X is sparse and not copied whole.
 
 
 cdef int load_block(Job* job, Block* block, Py_ssize_t start, Py_ssize_t n_rows) except -1 nogil
+cdef int copy_all_columns(Job* job, Block* block) except -1 nogil
 cdef const char* dense_column(Job* job, Block* block, Py_ssize_t feature) except NULL nogil

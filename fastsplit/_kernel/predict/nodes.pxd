@@ -3,8 +3,10 @@
 # Trees are read from their owner's memory, so that edits to them are obeyed. Each split is
 # therefore checked before it is used: a damaged tree raises an error, and cannot crash.
 # A path with more steps than the tree has nodes is a loop, which is damage too.
+from libc.math cimport INFINITY, nextafterf
 from libc.stdint cimport int64_t, uint32_t
 
+from ..base.platform cimport prefetch
 from ..base.random cimport is_in_random_subset
 
 # The values of scikit-learn's `split_kind`.
@@ -68,6 +70,12 @@ cdef inline const Node* node_at(const Tree* tree, Py_ssize_t node) noexcept nogi
     return <const Node*>(tree.nodes + node * tree.stride)
 
 
+cdef inline void prefetch_node(const Tree* tree, Py_ssize_t node) noexcept nogil:
+    """`Node` may span two cache lines. The rest of a record is read as seldom as possible."""
+    prefetch(node_at(tree, node))
+    prefetch(&node_at(tree, node).threshold)
+
+
 cdef inline Py_ssize_t feature_of(const Tree* tree, Py_ssize_t node) noexcept nogil:
     cdef Py_ssize_t feature = node_at(tree, node).feature
     return feature if tree.features == NULL else tree.features[feature]
@@ -92,7 +100,9 @@ cdef inline bint is_valid_split(const Tree* tree, Py_ssize_t node, const Rows* r
         <size_t>split.feature < n_features
         and max(<size_t>split.children[0], <size_t>split.children[1]) < <size_t>tree.n_nodes
     ) and (
-        tree.kind_offset == 0
+        # scikit-learn gives its categorical splits this threshold.
+        rows.n_categories == NULL and split.threshold != -INFINITY
+        or tree.kind_offset == 0
         or (kind_of(tree, node) != THRESHOLD) == is_categorical(rows, split.feature)
     )
 
@@ -116,6 +126,12 @@ cdef inline bint is_exception(const Tree* tree, int64_t node, double code) noexc
     return tree.exceptions[low] == wanted
 
 
+cdef inline float float32_threshold(double threshold) noexcept nogil:
+    """The same float32 values exceed this as exceed `threshold`."""
+    cdef float nearest = <float>threshold
+    return nextafterf(nearest, -INFINITY) if nearest > threshold else nearest
+
+
 cdef inline bint exceeds(value_t value, value_t threshold, bint missing_right) noexcept nogil:
     """The test of a numeric split. As in scikit-learn, all numbers exceed a NaN threshold."""
     return (not value <= threshold) & ((value == value) | missing_right)
@@ -125,8 +141,11 @@ cdef inline bint goes_right(
     const Tree* tree, Py_ssize_t node, double value, const Rows* rows
 ) noexcept nogil:
     cdef const Node* split = node_at(tree, node)
+    cdef char side
     if not is_categorical(rows, split.feature):
-        return exceeds[double](value, split.threshold, missing_go_right(tree, node))
+        # Only NaN needs the record's far end. A number reads a byte that is cached, and ignores it.
+        side = (<const char*>split)[<bint>(value != value) * tree.missing_offset]
+        return exceeds[double](value, split.threshold, side == 0)
     if not -1 < value < rows.n_categories[split.feature]:
         return missing_go_right(tree, node)
     cdef const uint32_t* left_set = <const uint32_t*>(tree.left_sets + node * tree.set_stride)

@@ -3,6 +3,7 @@
 Each node that the rows reach is read once, and the others never. Nodes are taken breadth first, so
 that each can be fetched from memory long before its turn.
 """
+from libc.math cimport isnan
 from libc.stdint cimport uint32_t
 
 from ..base.memory cimport reserve
@@ -10,8 +11,9 @@ from ..base.platform cimport bit_length, prefetch
 from .columns cimport Column, dense_column
 from .job cimport GROUPS, ORDER, WALKS, count_steps, zeros
 from .nodes cimport (
-    FLOAT32, LEAF, Rows, exceeds, feature_of, goes_right, is_categorical, is_valid_split,
-    missing_go_right, node_at, raise_damaged_tree, read_cell,
+    FLOAT32, FLOAT64, LEAF, Node, Rows, feature_of, float32_threshold, goes_right, is_categorical,
+    is_valid_split, missing_go_right, node_at, prefetch_node, raise_damaged_tree, read_cell,
+    value_t,
 )
 from .walk cimport Walk, walk_one_tree
 
@@ -35,13 +37,12 @@ cdef int partition_rows(Job* job, Block* block, const Tree* tree, int32_t* leave
     cdef uint32_t* order = <uint32_t*>zeros(job.memory + ORDER, 3 * half, sizeof(uint32_t))
     cdef Group* queue = <Group*>reserve(job.memory + GROUPS, half * sizeof(Group))
     cdef Walk* walks = <Walk*>reserve(job.memory + WALKS, half * sizeof(Walk))
-    cdef bint is_dense = job.sparse.starts == NULL
-    cdef Rows rows = job.rows, column = job.rows
+    cdef bint is_dense = block.dense.data != NULL
+    cdef Rows rows = block.dense, column = block.dense
     cdef Group group
     cdef Py_ssize_t feature, k, n_first, n_walks = 0
     cdef size_t head = 0, tail = 1
     cdef bint first_side
-    rows.data += block.start * rows.row_stride
     for i in range(block.n_rows):
         order[i] = i
     queue[0] = Group(0, block.n_rows, 0, 0, False)
@@ -78,10 +79,10 @@ cdef int partition_rows(Job* job, Block* block, const Tree* tree, int32_t* leave
                 node_at(tree, group.node).children[first_side ^ k], group.depth + 1,
                 group.is_indexed,
             )
-            prefetch(node_at(tree, queue[tail & half - 1].node))
+            prefetch_node(tree, queue[tail & half - 1].node)
             prefetch(tree.nodes + queue[tail & half - 1].node * tree.stride + tree.missing_offset)
             tail += queue[tail & half - 1].size > 0
-    return walk_one_tree(job, tree, walks, n_walks, leaves)
+    return walk_one_tree(job, rows, tree, walks, n_walks, leaves)
 
 
 cdef inline Py_ssize_t divide(
@@ -91,20 +92,37 @@ cdef inline Py_ssize_t divide(
 
     Each row is written to both ends, which needs no branch. One copy is later overwritten.
     """
-    cdef double value, threshold = node_at(tree, group.node).threshold
-    cdef bint is_numeric = not is_categorical(&column, node_at(tree, group.node).feature)
+    cdef const Node* split = node_at(tree, group.node)
     cdef bint missing_right = missing_go_right(tree, group.node)
-    cdef Py_ssize_t i, n_right = 0, last = group.size - 1
+    cdef Py_ssize_t i, n = group.size, n_right = 0
+    cdef float below
+    cdef double value
+    if not is_categorical(&column, split.feature) and not isnan(split.threshold):
+        if column.precision == FLOAT32 and column.row_stride == sizeof(float):
+            below = float32_threshold(split.threshold)
+            return divide_by(<const float*>column.data, below, missing_right, source, target, n)
+        if column.precision == FLOAT64 and column.row_stride == sizeof(double):
+            value = split.threshold
+            return divide_by(<const double*>column.data, value, missing_right, source, target, n)
+    for i in range(n):
+        target[i - n_right] = target[n - 1 - n_right] = source[i]
+        value = read_cell(column.data + source[i] * column.row_stride, column.precision)
+        n_right += goes_right(tree, group.node, value, &column)
+    return n - n_right
+
+
+cdef inline Py_ssize_t divide_by(
+    const value_t* values, value_t threshold, bint missing_right, const uint32_t* source,
+    uint32_t* target, Py_ssize_t n,
+) noexcept nogil:
+    """The usual case of `divide`: a threshold on a contiguous column."""
+    cdef Py_ssize_t i, n_right = 0
     cdef uint32_t row
-    for i in range(last + 1):
+    for i in range(n):
         row = source[i]
-        target[i - n_right] = target[last - n_right] = row
-        value = read_cell(column.data + row * column.row_stride, column.precision)
-        if is_numeric:
-            n_right += exceeds(value, threshold, missing_right)
-        else:
-            n_right += goes_right(tree, group.node, value, &column)
-    return group.size - n_right
+        target[i - n_right] = target[n - 1 - n_right] = row
+        n_right += (not values[row] <= threshold) if missing_right else values[row] > threshold
+    return n - n_right
 
 
 cdef inline Py_ssize_t peel(

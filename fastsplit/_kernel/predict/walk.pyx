@@ -1,15 +1,33 @@
 """Walk single rows down the trees. Many walks advance in turn, so that their loads overlap."""
+from libc.string cimport memmove
+
 from ..base.memory cimport reserve
 from ..base.platform cimport prefetch
 from .job cimport ROW, SUMS, add_entry, count_steps, feature_at, zeros
 from .nodes cimport (
-    FLOAT64, LEAF, Rows, feature_of, goes_right, is_valid_split, node_at, raise_damaged_tree,
-    read_cell,
+    FLOAT32, FLOAT64, LEAF, ROUNDED, Rows, feature_of, goes_right, is_valid_split, node_at,
+    prefetch_node, raise_damaged_tree, read_cell,
 )
 from .output cimport close_block, open_block, write_leaves
 
 cdef enum:
     BATCH = 256  # walks that advance in turn
+
+# The walk is compiled three times: for one tree with only numeric splits, on `float` and on
+# `double` cells, and for every other case.
+cdef struct AnyCase:
+    char unused
+
+ctypedef fused case_t:
+    float
+    double
+    AnyCase
+
+
+cdef inline const char* cell_for(
+    const Tree* tree, Py_ssize_t node, const char* row, const Rows* rows
+) noexcept nogil:
+    return row + feature_of(tree, node) * rows.feature_stride
 
 
 cdef inline Py_ssize_t step_down(
@@ -17,42 +35,56 @@ cdef inline Py_ssize_t step_down(
 ) except -1 nogil:
     if not is_valid_split(tree, node, rows):
         raise_damaged_tree()
-    cdef const char* cell = row + feature_of(tree, node) * rows.feature_stride
-    cdef double value = read_cell(cell, rows.precision)
+    cdef double value = read_cell(cell_for(tree, node, row, rows), rows.precision)
     return node_at(tree, node).children[goes_right(tree, node, value, rows)]
 
 
 cdef inline int finish_walks(
-    const Job* job, Rows rows, const Tree* trees, int shift, Walk* walks, Py_ssize_t n,
-    int32_t* leaves,
+    const Job* job, Rows rows, const Tree* trees, int shift, Walk* walks, Py_ssize_t n_walks,
+    int32_t* leaves, const case_t* case,
 ) except -1 nogil:
-    """A walk is in the tree `place >> shift`. Those at a leaf are dropped without a branch."""
+    """A walk is in the tree `place >> shift`. Those at a leaf are dropped without a branch.
+
+    Only BATCH walks are under way, so that what is fetched for each is still cached at its turn.
+    """
     cdef const Tree* tree
+    cdef Tree only_tree
     cdef Walk walk
-    cdef Py_ssize_t i, n_left, depth = 0
-    while n:
-        count_steps(job, n)
-        n_left = 0
-        for i in range(n):
+    cdef Py_ssize_t i, n_new, n_under_way, n = 0, n_started = 0, n_rounds = 0
+    if case_t is not AnyCase:
+        only_tree = trees[0]
+        only_tree.features, rows.n_categories = NULL, NULL
+        rows.precision = FLOAT32 if case_t is float else FLOAT64
+    while n or n_started < n_walks:
+        n_new = min(BATCH - n, n_walks - n_started)
+        memmove(walks + n, walks + n_started, n_new * sizeof(Walk))
+        n_started, n_rounds = n_started + n_new, 0 if n_new else n_rounds + 1
+        count_steps(job, n + n_new)
+        n_under_way, n = n + n_new, 0
+        for i in range(n_under_way):
             walk = walks[i]
-            walks[n_left], leaves[walk.place] = walk, walk.node
-            tree = trees + (walk.place >> shift if shift < 31 else 0)
-            n_left += node_at(tree, walk.node).children[0] != LEAF
-        n, depth = n_left, depth + 1
+            walks[n], leaves[walk.place] = walk, walk.node
+            tree = trees + (walk.place >> shift) if case_t is AnyCase else &only_tree
+            n += node_at(tree, walk.node).children[0] != LEAF
+            if case_t is not AnyCase:  # The feature is unchecked, but a prefetch cannot fault.
+                prefetch(cell_for(tree, walk.node, walk.row, &rows))
         for i in range(n):
-            tree = trees + (walks[i].place >> shift if shift < 31 else 0)
+            tree = trees + (walks[i].place >> shift) if case_t is AnyCase else &only_tree
             walks[i].node = step_down(tree, walks[i].node, walks[i].row, &rows)
-            prefetch(node_at(tree, walks[i].node))
-        if n and depth > tree.n_nodes:
+            prefetch_node(tree, walks[i].node)
+        if n and n_rounds > tree.n_nodes:
             raise_damaged_tree()
     return 0
 
 
 cdef int walk_one_tree(
-    const Job* job, const Tree* tree, Walk* walks, Py_ssize_t n, int32_t* leaves
+    const Job* job, Rows rows, const Tree* tree, Walk* walks, Py_ssize_t n, int32_t* leaves
 ) except -1 nogil:
-    cdef Tree local = tree[0]  # The compiler can keep a copy in registers.
-    return finish_walks(job, job.rows, &local, 31, walks, n, leaves)
+    if rows.n_categories != NULL or tree.features != NULL or rows.precision == ROUNDED:
+        return finish_walks(job, rows, tree, 31, walks, n, leaves, <AnyCase*>NULL)
+    if rows.precision == FLOAT32:
+        return finish_walks(job, rows, tree, 31, walks, n, leaves, <float*>NULL)
+    return finish_walks(job, rows, tree, 31, walks, n, leaves, <double*>NULL)
 
 
 cdef int predict_few_rows(Job* job) except -1 nogil:
@@ -73,7 +105,9 @@ cdef int predict_few_rows(Job* job) except -1 nogil:
             for t in range(n_trees):
                 for i in range(n):
                     walks[t * n + i] = Walk(rows.data + i * rows.row_stride, 0, (t << shift) + i)
-            finish_walks(job, rows, job.trees + first, shift, walks, n * n_trees, leaves)
+            finish_walks(
+                job, rows, job.trees + first, shift, walks, n * n_trees, leaves, <AnyCase*>NULL
+            )
             for t in range(first, first + n_trees):
                 write_leaves(&job.out, job.trees + t, t, start, n, leaves + (t - first << shift))
             count_steps(job, n * n_trees * job.out.width // 4)
