@@ -183,7 +183,9 @@ def candidate_splits(
     lower, upper, missing_left, n_left, impurity_left, impurity_right, impurity, gain = listing
     column = problem.column(0)
     if column.dtype.kind == "f" and column.itemsize <= 8 and not (problem.groups or problem.orders):
-        thresholds = midpoints_of_ranks(problem.table, lower, upper)
+        # With missing values each value is read four times, so it pays to put them in order.
+        table = problem.table.with_sorted_values() if has_missing else problem.table
+        thresholds = midpoints_of_ranks(table, lower, upper)
     else:
         thresholds = np.asarray(
             problem.as_given(0, midpoints(*problem.values_around(0, lower, upper)))

@@ -251,8 +251,8 @@ def _find(problem: Problem, team: Team | None, even_if_pure: bool = False) -> Sp
     feature, lower_rank, upper_rank, missing_left, measures = found
     name = None if problem.names is None else problem.names[feature]
     if feature in problem.categories:
-        exceptions = np.sort(search.exceptions())
-        others = np.setdiff1d(problem.present_categories(feature), exceptions)
+        present, exceptions = problem.present_categories(feature), np.sort(search.exceptions())
+        others = present[np.isin(present, exceptions, invert=True, kind="table")]
         sides = (others, exceptions) if missing_left else (exceptions, others)
         left, right = (tuple(plain(problem.categories[feature][codes])) for codes in sides)
         return Split(feature, name, None, None, None, missing_left, *measures, left, right)

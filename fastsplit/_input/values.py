@@ -2,7 +2,9 @@
 
 import contextlib
 import datetime
+import itertools
 import math
+from collections import defaultdict
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -13,6 +15,7 @@ from .._kernel.ranking.table import Table
 from .arrays import holds_huge_floats
 from .times import read_times
 
+_BLOCK = 2**14  # Python objects are made this many at a time, and Ctrl-C is seen in between.
 _FLOAT64 = np.dtype(np.float64)
 _KERNEL_DTYPES = {np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.int64)}
 
@@ -127,9 +130,12 @@ def factorize(label: str, array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         distinct, codes[present] = np.unique(array[present], return_inverse=True)
         return distinct, codes
     # Hashing beats NumPy's sort of text several times over, and needs no order among the values.
-    values = array.tolist()
+    index: dict[Any, int] = defaultdict(itertools.count().__next__)
+    ids = np.empty(len(array), np.intp)
     try:
-        index = dict.fromkeys(values, math.nan)
+        for start in range(0, len(array), _BLOCK):
+            values = array[start : start + _BLOCK].tolist()
+            ids[start : start + _BLOCK] = np.fromiter(map(index.__getitem__, values), np.intp)
     except TypeError as error:
         raise TypeError(f"{label} holds a value that cannot be a label: {error}") from None
     kept = [value for value in index if not is_missing(value)]
@@ -137,6 +143,6 @@ def factorize(label: str, array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         kept.sort()
     except TypeError:
         kept.sort(key=lambda value: (type(value).__name__, repr(value)))
-    index.update(zip(kept, range(len(kept)), strict=True))
-    codes = np.fromiter(map(index.__getitem__, values), np.float64, len(values))
-    return np.fromiter(kept, object, len(kept)).astype(array.dtype), codes
+    code_of_id = np.full(len(index), np.nan)
+    code_of_id[[index[value] for value in kept]] = np.arange(len(kept))
+    return np.fromiter(kept, object, len(kept)).astype(array.dtype), code_of_id[ids]

@@ -83,6 +83,11 @@ cdef inline void clear(Criterion criterion, NodeStats stats, accumulator_t* side
             masses += size
 
 
+cdef inline double weight_at(Criterion criterion, Py_ssize_t position) noexcept nogil:
+    """Without weights, a long column is spared a cache miss for each row."""
+    return 1 if criterion.data.weights == NULL else criterion.row_weights[position]
+
+
 cdef inline void add(Criterion criterion, accumulator_t* side, Py_ssize_t position) noexcept nogil:
     """Move the row, or the merged rows, at this position to the side."""
     cdef Py_ssize_t k, n_outputs = 1 if accumulator_t is GiniCounts else criterion.data.n_outputs
@@ -96,9 +101,9 @@ cdef inline void add(Criterion criterion, accumulator_t* side, Py_ssize_t positi
         for k in range(n_outputs):
             add_count(criterion, side, criterion.items[first + k])
     elif accumulator_t is Means:
-        add_means(criterion, side, first, criterion.row_weights[position])
+        add_means(criterion, side, first, weight_at(criterion, position))
     else:
-        weight = criterion.row_weights[position]
+        weight = weight_at(criterion, position)
         side.weight += weight
         for k in range(n_outputs):
             if accumulator_t is Shares:
@@ -192,7 +197,8 @@ cdef inline void prefetch_row(
     Criterion criterion, add_only_t* side, Py_ssize_t position
 ) noexcept nogil:
     """These accumulators' steps are too long for the processor to overlap their cache misses."""
-    prefetch(&criterion.row_weights[position])
+    if criterion.data.weights != NULL:
+        prefetch(&criterion.row_weights[position])
     if add_only_t is Shares:
         prefetch(&criterion.items[position * criterion.data.n_outputs])
     elif add_only_t is Means:

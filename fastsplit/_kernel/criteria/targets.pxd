@@ -181,6 +181,7 @@ cdef inline double find_median(NodeStats stats, Py_ssize_t k) except -1 nogil:
     for i in range(n):
         keys[i] = make_key(ranks[stats.rows[i]], i)
     sort_keys(keys, keys + n, n)
+    count_work(stats.data.threads, 8 * n)
     for i in range(n):
         row = stats.rows[position_of(keys[i])]
         places[position_of(keys[i])] = i
@@ -194,5 +195,5 @@ cdef inline double find_median(NodeStats stats, Py_ssize_t k) except -1 nogil:
     for i in range(n):
         targets[i] = centred(targets[i], stats.outputs[k].origin, stats.y_scale)
         cost += weight_of(stats.data, stats.rows[position_of(keys[i])]) * fabs(targets[i])
-    count_work(stats.data.threads, 16 * n)
+    count_work(stats.data.threads, 8 * n)
     return cost

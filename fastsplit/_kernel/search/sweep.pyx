@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from ..base.keys cimport position_of, rank_of
 from ..base.options cimport direction_of
-from ..base.threads cimport count_work
+from ..base.threads cimport check_interrupt, count_work
 from ..criteria.accumulators cimport (
     Counts, GiniCounts, Means, Medians, Shares, accumulator_t, add, add_only_t, clear, counts_t,
     prefetch_row, summarise,
@@ -68,6 +68,8 @@ cdef inline int scan(
             )
         elif accumulator_t in counts_t:
             may_reach = counts_may_reach(criterion, left, is_split, selection.lower_bound)
+            if i & 0x1FFFFF == 0x1FFFFF:  # Each of these rows may have missed the cache.
+                check_interrupt(criterion.data.threads)
         else:
             look_ahead(criterion, &left, i, feed.keys[min(i + PREFETCH_DISTANCE, last)])
         if may_reach and is_split:
