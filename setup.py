@@ -21,7 +21,8 @@ compile_flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-tra
 # GCC would unroll loops over lanes before it could make vectors of them.
 usual_flags = ["-fno-tree-slp-vectorize"]
 lane_flags = [*usual_flags, "--param=max-completely-peel-times=4"]
-own_flags = {"histogram": [], "prefilter": lane_flags, "search": lane_flags}
+own_flags = {"histogram": []}
+own_flags |= dict.fromkeys(["feature_bounds", "prefilter", "search"], lane_flags)
 link_flags = []
 if sys.platform == "win32":
     compile_flags, usual_flags, own_flags = ["/O2", "/fp:precise"], [], {}

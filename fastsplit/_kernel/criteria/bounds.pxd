@@ -1,5 +1,5 @@
-# Bounds on gains. The histogram feed bounds the splits inside a bin in float64, and the prefilter in
-# float32. "The upper bound" in docs/algorithm.md derives that.
+# Bounds on gains. The histogram feed bounds the splits inside a bin in float64, and the prefilter
+# in float32. "The upper bound" in docs/algorithm.md derives that.
 from .encoding cimport Item
 from .impurities cimport mean_gain, real_t, squared_gain
 

@@ -53,15 +53,6 @@ cdef inline uint32_t precedence(Candidates candidates, int32_t feature) noexcept
     return scramble(candidates.node_hash + feature)
 
 
-cdef inline bint are_in_precedence(Candidates candidates) noexcept nogil:
-    if candidates.tie_rule == SKLEARN:
-        return candidates.n_plain == candidates.n or candidates.n_plain == 0
-    return (
-        candidates.tie_rule == LOWEST and candidates.n_plain == candidates.n
-        and not candidates.stats.data.options.draws_features
-    )
-
-
 cdef inline uint32_t threshold_seed(Candidates candidates, int32_t feature) noexcept nogil:
     """Without draws of features, a random threshold depends only on its node and its feature."""
     return scramble(~candidates.node_hash + feature) or 1

@@ -6,7 +6,7 @@ from ..base.blocks cimport allocate
 from ..base.keys cimport rank_of
 from ..criteria.dataset cimport Dataset
 from ..ranking.feature cimport Feature, is_plain, rank_at
-from .entries cimport BY_COLUMN, BY_ROW, QUICKER, read_column, start_entries
+from .entries cimport BY_COLUMN, BY_ROW, QUICKER, Reading, read_column, start_entries
 from .ranges cimport Range, dense_feature_varies, differ, range_of, sparse_feature_varies
 from .thresholds cimport draw_subset, draw_threshold
 
@@ -37,10 +37,11 @@ cdef int choose_candidates(
     Unless it `checks`, one may be left in where that cannot change the random draws.
     """
     cdef bint draws = candidates.stats.data.options.draws_features
+    cdef Reading reading = QUICKER if draws else BY_ROW if lists_sparse else BY_COLUMN
     candidates.n, candidates.n_plain, candidates.lists = 0, 0, lists
     candidates.node_hash = scramble(candidates.stats.data.options.seed ^ node.path_hash)
     if candidates.entries.index is not None:
-        start_entries(candidates.entries, QUICKER if draws else BY_ROW if lists_sparse else BY_COLUMN)
+        start_entries(candidates.entries, reading)
     if draws:
         draw(candidates, node.n_constant, append_if_varying, <void*>candidates)
     else:

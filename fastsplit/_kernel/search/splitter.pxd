@@ -7,6 +7,7 @@ from ..criteria.stats cimport NodeStats
 from .bitsets.search cimport BitSets
 from .candidates cimport Candidates
 from .entries cimport Entries
+from .feature_bounds cimport FeatureBounds
 from .feed cimport Feed
 from .feeds.bins cimport Bins
 from .feeds.categories cimport Categories
@@ -33,6 +34,7 @@ cdef class Splitter:
     cdef Prefilter prefilter
     cdef Categories categories
     cdef BitSets bit_sets
+    cdef FeatureBounds feature_bounds
 
     cdef bint may_presort  # Only depth-first growth visits a subtree's nodes together.
     cdef FeedKind feed_kind  # Of the current node.

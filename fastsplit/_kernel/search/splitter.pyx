@@ -1,16 +1,19 @@
 """Search the current node: feed each candidate feature to the sweep, then break ties."""
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
+from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
 
 from ..base.blocks cimport allocate
 from ..base.options cimport HISTOGRAM, PREFILTER, PRESORTED, SORTED
+from ..base.threads cimport count_work
 from ..criteria.criterion cimport (
     can_merge_rows, choose_encoding, load_node, lowest_tied_gain, set_total,
 )
+from ..criteria.dataset cimport ABSOLUTE_ERROR, SQUARED_ERROR
 from ..criteria.encoding cimport SUMS
 from ..ranking.feature cimport is_plain
-from .candidates cimport are_in_precedence, choose_candidates, precedence
+from .candidates cimport choose_candidates, precedence
+from .feature_bounds cimport bound_feed, has_feature_bounds, load_vectors
 from .feeds.bins cimport edge_feed, has_open_bin, is_exact, open_bin_feed, total_of
 from .feeds.categories cimport category_feed
 from .feeds.histogram cimport (
@@ -53,6 +56,8 @@ cdef class Splitter:
         if grows_tree:
             self.presorted = Presorted.__new__(Presorted, self.feed, self.candidates)
             self.bit_sets = BitSets.__new__(BitSets, self.candidates)
+        if data.impurity == ABSOLUTE_ERROR or data.impurity == SQUARED_ERROR:
+            self.feature_bounds = FeatureBounds.__new__(FeatureBounds, self.criterion)
         self.best_splits = <Split*>allocate(data.arena, data.n_features, sizeof(Split))
 
 
@@ -110,11 +115,16 @@ cdef int list_splits(Splitter splitter, Node* node) except -1 nogil:
 cdef int sweep_candidate(
     Splitter splitter, const Node* node, Py_ssize_t i, Split* best
 ) except -1 nogil:
-    cdef int32_t feature = splitter.candidates.features[i]
-    cdef Histogram histogram
     splitter.selection.best = best
     if splitter.selection.mode == FIND_BEST:
         best.gain = -INFINITY
+    return feed_candidate(splitter, node, i) and sweep(splitter.feed, splitter.selection)
+
+
+cdef inline int feed_candidate(Splitter splitter, const Node* node, Py_ssize_t i) except -1 nogil:
+    """Make the candidate's feed, or return 0 if none of its splits can reach the lower bound."""
+    cdef int32_t feature = splitter.candidates.features[i]
+    cdef Histogram histogram
     if splitter.data.options.random_splitter:
         two_sides_feed(
             splitter.feed, splitter.entries, feature, splitter.candidates.thresholds[feature]
@@ -127,7 +137,9 @@ cdef int sweep_candidate(
         if histogram.shift == 0:
             edge_feed(splitter.bins, feature, &histogram)
         elif has_open_bin(splitter.bins, feature, &histogram, splitter.selection.lower_bound):
-            entry_feed(splitter.feed, splitter.entries, feature, &histogram, splitter.bins.open_rows)
+            entry_feed(
+                splitter.feed, splitter.entries, feature, &histogram, splitter.bins.open_rows
+            )
         else:
             return 0
     elif splitter.data.features[feature].is_sparse:
@@ -151,27 +163,50 @@ cdef int sweep_candidate(
         presorted_feed(splitter.presorted, node, feature)
     else:
         sorted_feed(splitter.feed, splitter.stats, feature)
-    return sweep(splitter.feed, splitter.selection)
+    return 1
 
 
 cdef inline int search_rows(Splitter splitter, Node* node, Split* split) except -1 nogil:
     cdef Py_ssize_t i, n_filtered = 0
     cdef double perfect_gain = splitter.criterion.perfect_gain - splitter.criterion.margin / 16
-    if not are_in_precedence(splitter.candidates):
-        perfect_gain = INFINITY
+    cdef uint32_t order, perfect_order = UINT32_MAX
     load_node(splitter.criterion)
     if splitter.feed_kind == PRESORTED and not node.is_presorted:
         presort(splitter.presorted, node)
+    if splitter.candidates.n > 1 and has_feature_bounds(splitter.criterion):
+        return search_by_bounds(splitter, node, split)
     for i in range(splitter.candidates.n):
-        if splitter.feed_kind == PREFILTER and i == n_filtered < splitter.candidates.n_plain:
+        order = precedence(splitter.candidates, splitter.candidates.features[i])
+        if order > perfect_order:  # It cannot beat a perfect split, and would lose a tie with it.
+            splitter.best_splits[i].gain = -INFINITY
+            continue
+        if splitter.feed_kind == PREFILTER and n_filtered <= i < splitter.candidates.n_plain:
             n_filtered = filter_candidates(splitter.prefilter, i)
         sweep_candidate(splitter, node, i, splitter.best_splits + i)
         if splitter.best_splits[i].gain >= perfect_gain:
-            # No later feature can do better, and the earlier one wins a tie.
-            return choose_winner(splitter, node, i + 1, split)
+            perfect_order = order
     if splitter.feed_kind == PREFILTER:
         confirm_lower_bound(splitter, node, 0)
-    return choose_winner(splitter, node, splitter.candidates.n, split)
+    return choose_winner(splitter, node, split)
+
+
+cdef int search_by_bounds(Splitter splitter, const Node* node, Split* split) except -1 nogil:
+    """Sweep the feature with the highest upper bound, and then those that may still reach it."""
+    cdef Split* splits = splitter.best_splits  # Each gain is a bound until its feature is swept.
+    cdef Py_ssize_t i, first = 0
+    load_vectors(splitter.feature_bounds)
+    for i in range(splitter.candidates.n):
+        feed_candidate(splitter, node, i)
+        splits[i].gain = bound_feed(splitter.feature_bounds, splitter.feed)
+        first = i if splits[i].gain > splits[first].gain else first
+        count_work(splitter.data.threads, splitter.stats.n_rows * splitter.data.n_outputs)
+    sweep_candidate(splitter, node, first, splits + first)
+    for i in range(splitter.candidates.n):
+        if splits[i].gain < splitter.selection.lower_bound:
+            splits[i].gain = -INFINITY
+        elif i != first:
+            sweep_candidate(splitter, node, i, splits + i)
+    return choose_winner(splitter, node, split)
 
 
 cdef int search_histograms(Splitter splitter, Node* node, Split* split) except -1 nogil:
@@ -215,7 +250,7 @@ cdef int search_histograms(Splitter splitter, Node* node, Split* split) except -
     )
     if node.has_sparse_bins:
         search_sparse_bins(splitter, node)
-    return choose_winner(splitter, node, splitter.candidates.n, split)
+    return choose_winner(splitter, node, split)
 
 
 cdef int search_sparse_bins(Splitter splitter, const Node* node) except -1 nogil:
@@ -249,12 +284,10 @@ cdef int confirm_lower_bound(Splitter splitter, const Node* node, double roundin
     return 0
 
 
-cdef int choose_winner(
-    Splitter splitter, const Node* node, Py_ssize_t n_swept, Split* winner
-) except -1 nogil:
-    """Choose among the best splits of the first `n_swept` candidates."""
+cdef int choose_winner(Splitter splitter, const Node* node, Split* winner) except -1 nogil:
+    """Choose among the candidates' best splits."""
     cdef const Split* splits = splitter.best_splits
-    cdef Py_ssize_t i, first = -1, n_tied = 0
+    cdef Py_ssize_t i, first = -1, n_tied = 0, n_swept = splitter.candidates.n
     if splitter.selection.best_gain == -INFINITY:
         return 0
     cdef double least = lowest_tied_gain(splitter.criterion, splitter.selection.best_gain)

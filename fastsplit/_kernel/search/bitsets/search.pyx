@@ -227,8 +227,10 @@ cdef inline uint64_t tie_order(BitSets sets, const Column* column, uint64_t left
     """Of tied splits the lowest wins. This is the order of `break_tie` in selection.pyx."""
     cdef uint32_t size = count_ones(left & ~column.missing), is_second = left & column.missing != 0
     cdef uint32_t place = MOST_ROWS * is_second + size
-    if sets.candidates.tie_rule == LOWEST or sets.candidates.tie_rule == HIGHEST:
-        place = 2 * size + is_second if sets.candidates.tie_rule == LOWEST else ~(2 * size + is_second)
+    if sets.candidates.tie_rule == LOWEST:
+        place = 2 * size + is_second
+    elif sets.candidates.tie_rule == HIGHEST:
+        place = ~(2 * size + is_second)
     return <uint64_t>precedence(sets.candidates, column.index) << 32 | place
 
 
@@ -248,8 +250,8 @@ cdef inline bint divide_rows(
         rows[0], upper = sets.rows[lowest_one(rest)], min(upper, rank)
         rest, rows = rest & (rest - 1), rows + 1
     split.feature, split.lower, split.upper = column.index, lower, upper + skip if ~upper else lower
-    split.left.weight = count_ones(left)
-    split.missing_left = missing & left != 0 if missing else 2 * count_ones(left) > sets.stats.n_rows
+    split.left.weight = n_left = count_ones(left)
+    split.missing_left = missing & left != 0 if missing else 2 * n_left > sets.stats.n_rows
     cdef bint is_drawn = sets.candidates.thresholds != NULL
     if is_drawn or split.upper == lower or separable(column.feature, lower, split.upper):
         sets.left = left
