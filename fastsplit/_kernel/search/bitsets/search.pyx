@@ -250,7 +250,8 @@ cdef inline bint divide_rows(
         rows[0], upper = sets.rows[lowest_one(rest)], min(upper, rank)
         rest, rows = rest & (rest - 1), rows + 1
     split.feature, split.lower, split.upper = column.index, lower, upper + skip if ~upper else lower
-    split.left.weight = n_left = count_ones(left)
+    cdef int n_left = count_ones(left)
+    split.left.weight = n_left
     split.missing_left = missing & left != 0 if missing else 2 * n_left > sets.stats.n_rows
     cdef bint is_drawn = sets.candidates.thresholds != NULL
     if is_drawn or split.upper == lower or separable(column.feature, lower, split.upper):
