@@ -58,6 +58,23 @@ assert sys.getrefcount(X) == references, "the input is still held"
 assert grow_tree(X[:9], y[:9]).max_depth == 8
 """
 
+# All splits tie, and scikit-learn's formula for two outputs reads every class for each of them.
+INTERRUPTED_TIES = """
+import os, signal, threading, time, warnings
+import numpy as np
+from fastsplit.sklearn import DecisionTreeClassifier
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+warnings.simplefilter("ignore")
+x = np.arange(200_000)
+threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+start = time.monotonic()
+try:
+    DecisionTreeClassifier(max_depth=1).fit(x[:, None], np.c_[x, x])
+except KeyboardInterrupt:
+    print(time.monotonic() - start - 1)
+"""
+
 STARVED = """
 import resource
 import numpy as np
@@ -85,9 +102,13 @@ def test_numpy_is_the_only_dependency():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_stops_a_long_fit(n_jobs):
-    (delay,) = run(INTERRUPTED, n_jobs)
+@pytest.mark.parametrize(
+    ("script", "n_jobs"),
+    [(INTERRUPTED, 1), (INTERRUPTED, 2), (INTERRUPTED_TIES, 1)],
+    ids=["one thread", "two threads", "Gini ties"],
+)
+def test_ctrl_c_stops_a_long_fit(script, n_jobs):
+    (delay,) = run(script, n_jobs)
     assert float(delay) < 5  # ten times the promise, for a busy machine
 
 

@@ -1,6 +1,5 @@
-from libc.stdint cimport uint32_t, uint64_t
-
 from .feature cimport Feature
+from .ranker cimport Ranker
 
 ctypedef fused float_t:
     float
@@ -11,10 +10,6 @@ cdef enum:
     MOST_NETWORK_ROWS = 1024
 
 
-cdef void sort_lanes(
-    const float_t* values, const Feature* features, Py_ssize_t n_features, Py_ssize_t n,
-    uint32_t* words,
-) noexcept nogil
-cdef bint read_lane(
-    Feature* feature, const float_t* values, uint32_t* lane, Py_ssize_t n, uint64_t* keys
-) noexcept nogil
+cdef int rank_in_lanes(
+    Ranker ranker, Feature* features, const float_t* values, Py_ssize_t n_features, Py_ssize_t n
+) except -1 nogil

@@ -4,19 +4,43 @@ A word holds the leading bits of a value above the number of its row. That leave
 values out of order, which `read_lane` puts right.
 """
 from libc.math cimport isfinite
+from libc.stdint cimport UINT32_MAX, uint8_t, uint16_t, uint32_t, uint64_t
 
 from ..base.keys cimport make_key, rank_of
+from ..base.memory cimport reserve
 from ..base.platform cimport bit_length, prefetch, vectorised
-from .ranker cimport ordinal, read
+from .feature cimport rank_t
+from .ranker cimport make_room, ordinal, read, sort_rows, write_ranks
 
 
-cdef void sort_lanes(
-    const float_t* values, const Feature* features, Py_ssize_t n_features, Py_ssize_t n,
-    uint32_t* words,
-) noexcept nogil:
-    """Sort adjacent features of one array, which start at `values`, into `n` by LANES words."""
+cdef int rank_in_lanes(
+    Ranker ranker, Feature* features, const float_t* values, Py_ssize_t n_features, Py_ssize_t n
+) except -1 nogil:
+    """Rank from two to LANES adjacent features of one array, which start at `values`."""
+    cdef uint64_t* keys = <uint64_t*>reserve(&ranker.transposed, n * (8 + 4 * LANES) + 64)
+    cdef uint32_t* words = <uint32_t*>((<size_t>(keys + n) + 63) & ~<size_t>63)
+    cdef uint32_t closest[LANES]
+    cdef uint32_t row_mask = (1 << bit_length(n - 1)) - 1
+    cdef Feature* feature
+    cdef Py_ssize_t j
     pack(values, features.stride, features[1].values - features.values, n_features, n, words)
     merge_exchange(words, n)
+    compare_neighbours(words, n, closest)
+    for j in range(n_features):
+        feature, values = features + j, <const float_t*>features[j].values
+        if closest[j] > row_mask:  # The leading bits tell all of its values apart.
+            feature.n_ranks = n
+            make_room(ranker, feature, n, False)
+            if feature.width == 1:
+                scatter_lane(words + j, row_mask, n, <uint8_t*>feature.ranks, feature.row_of_rank)
+            else:
+                scatter_lane(words + j, row_mask, n, <uint16_t*>feature.ranks, feature.row_of_rank)
+        elif read_lane(feature, values, words + j, row_mask, n, keys):
+            write_ranks(ranker, feature, n, False, keys, n, 0)
+        else:
+            sort_rows(ranker, feature, values, NULL, n)
+            write_ranks(ranker, feature, n, False, ranker.packed, n, 0)
+    return 0
 
 
 cdef vectorised pack(
@@ -35,10 +59,10 @@ cdef vectorised pack(
             origins[j] = read(values, step, j)
     for i in range(n):
         row = <const float_t*>(<const char*>values + i * stride)
-        if step == sizeof(float_t) and n_features == LANES:
-            for j in range(0, <int>LANES, 8):
-                prefetch(row + LANES + j)  # The next features are read soon, and rows lie apart.
-        else:
+        # A cache line holds 8 or more cells, so this fetches the next features in either layout.
+        for j in range(0, <int>LANES, 8):
+            prefetch(<const char*>row + (LANES + j + i % 8) * step)
+        if step != sizeof(float_t) or n_features < LANES:
             for j in range(n_features):
                 spare[j] = read(row, step, j)
             row = spare
@@ -66,11 +90,37 @@ cdef vectorised merge_exchange(uint32_t* words, Py_ssize_t n) noexcept nogil:
         bit //= 2
 
 
+cdef vectorised compare_neighbours(
+    const uint32_t* words, Py_ssize_t n, uint32_t* closest
+) noexcept nogil:
+    """Find each lane's least XOR of two neighbouring words."""
+    cdef uint32_t least[LANES]
+    cdef Py_ssize_t i, j
+    for j in range(<int>LANES):
+        least[j] = UINT32_MAX
+    for i in range(1, n):
+        for j in range(<int>LANES):
+            least[j] = min(least[j], words[i * LANES + j] ^ words[(i - 1) * LANES + j])
+    for j in range(<int>LANES):
+        closest[j] = least[j]
+
+
+cdef inline void scatter_lane(
+    const uint32_t* lane, uint32_t row_mask, Py_ssize_t n, rank_t* ranks, uint32_t* row_of_rank
+) noexcept nogil:
+    cdef Py_ssize_t rank
+    cdef uint32_t row
+    for rank in range(n):
+        row = lane[rank * LANES] & row_mask
+        ranks[row], row_of_rank[rank] = <rank_t>rank, row
+
+
 cdef bint read_lane(
-    Feature* feature, const float_t* values, uint32_t* lane, Py_ssize_t n, uint64_t* keys
+    Feature* feature, const float_t* values, uint32_t* lane, uint32_t row_mask, Py_ssize_t n,
+    uint64_t* keys,
 ) noexcept nogil:
     """Write one lane's sorted keys. Give up if too many of its values share their leading bits."""
-    cdef uint32_t word, previous = lane[0], row_mask = (1 << bit_length(n - 1)) - 1, rank = 0
+    cdef uint32_t word, previous = lane[0], rank = 0
     cdef uint64_t value, value_before
     cdef Py_ssize_t i = 1, n_swaps = 0, stride = feature.stride
     while i < n:

@@ -1,12 +1,12 @@
 """Turn features into ranks, each by the cheapest way that suits it."""
 from libc.math cimport floor
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t
 
 from ..base.memory cimport reserve
 from .coarse cimport rank_coarsely
 from .feature cimport FLOAT32, FLOAT64, INTEGER
 from .few_values cimport rank_around_mode, rank_by_hashing, rank_small_integers
-from .network cimport LANES, MOST_NETWORK_ROWS, float_t, read_lane, sort_lanes
+from .network cimport MOST_NETWORK_ROWS, float_t, rank_in_lanes
 from .ranker cimport FEW, ordinal, read, sort_rows, value_t, write_ranks
 
 cdef enum:
@@ -36,8 +36,14 @@ cdef int rank_typed(
     cdef const value_t* values
     ranker.stride = features.stride
     if value_t is not int64_t:
-        if n <= MOST_NETWORK_ROWS and not coarse and has_fractions(copy, features, n_features):
-            return rank_in_lanes(ranker, features, copy, n_features, n, wide)
+        values = <const value_t*>features.values
+        if n <= MOST_NETWORK_ROWS and not (coarse or wide) and has_fractions(
+            features, values, n_features
+        ):
+            rank_in_lanes(ranker, features, values, n_features, n)
+            for j in range(n_features):
+                note_missing(features + j, <const value_t*>features[j].values, ranker.stride)
+            return 0
     if n_features > 1 and features[1].values - features.values == sizeof(value_t):
         # The array is row-major, so read each cache line once for all of these features.
         copy = <value_t*>reserve(&ranker.transposed, n_features * length * sizeof(value_t))
@@ -49,32 +55,16 @@ cdef int rank_typed(
     return 0
 
 
-cdef bint has_fractions(float_t* kind, Feature* features, Py_ssize_t n_features) noexcept nogil:
+cdef bint has_fractions(
+    const Feature* features, const float_t* values, Py_ssize_t n_features
+) noexcept nogil:
     """Whether the first row shows enough features that `rank_small_integers` would refuse."""
     cdef Py_ssize_t j, n_fractions = 0
     cdef float_t value
     for j in range(n_features):
-        value = (<const float_t*>features[j].values)[0]
+        value = read(values, features[j].values - features.values, 1)
         n_fractions += value > floor(value)
     return n_fractions >= LEAST_LANES
-
-
-cdef int rank_in_lanes(
-    Ranker ranker, Feature* features, float_t* kind, Py_ssize_t n_features, Py_ssize_t n, bint wide
-) except -1 nogil:
-    cdef uint64_t* keys = <uint64_t*>reserve(&ranker.transposed, n * (8 + 4 * LANES) + 64)
-    cdef uint32_t* words = <uint32_t*>((<size_t>(keys + n) + 63) & ~<size_t>63)
-    cdef const float_t* values = <const float_t*>features.values
-    cdef Py_ssize_t j
-    sort_lanes(values, features, n_features, n, words)
-    for j in range(n_features):
-        values = <const float_t*>features[j].values
-        if read_lane(features + j, values, words + j, n, keys):
-            write_ranks(ranker, features + j, n, wide, keys, n, 0)
-            note_missing(features + j, values, ranker.stride)
-        else:
-            rank_feature(ranker, features + j, values, n, wide, False)
-    return 0
 
 
 cdef void transpose(

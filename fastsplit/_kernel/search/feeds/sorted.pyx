@@ -7,6 +7,7 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t
 
 from ...base.keys cimport make_key, position_of, rank_of
 from ...base.sorting cimport sort_keys
+from ...base.threads cimport count_work
 from ...criteria.criterion cimport Criterion, can_merge_rows, reserve_items
 from ...criteria.encoding cimport SUMS, Item, less
 from ...ranking.coarse cimport sort_coarse_rows
@@ -24,6 +25,7 @@ cdef int sorted_feed(Feed feed, NodeStats stats, int32_t feature) except -1 nogi
         n_omitted = sort_by_rank(
             column, stats.rows, n, keys, keys + n, can_merge_rows(feed.criterion)
         )
+    count_work(stats.data.threads, n)
     return feed_with_rest(feed, stats, feature, keys + n_omitted, n - n_omitted, 0)
 
 
