@@ -1,13 +1,15 @@
 # The range of a feature's ranks in the current node, and whether a split fits inside it.
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport UINT32_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from ..base.keys cimport rank_of
+from ..base.platform cimport vectorised
 from ..ranking.feature cimport Feature, rank_t, separable
+from ..ranking.gather cimport LANES, gather, padded
 from .entries cimport Entries, keys_of
 
 cdef struct Range:
     uint32_t lowest
-    uint32_t lowest_above_zero  # This is 0 if every rank is.
+    uint32_t before_lowest  # The lowest rank above 0, less one. A rank of 0 wraps around to the top.
     uint32_t highest
 
 
@@ -18,16 +20,15 @@ cdef inline bint differ(const Feature* feature, uint32_t low, uint32_t high) noe
 
 
 cdef inline void widen(Range* ranks, uint32_t rank) noexcept nogil:
-    """Taking one off wraps a rank of 0 around to the top."""
     ranks.lowest, ranks.highest = min(ranks.lowest, rank), max(ranks.highest, rank)
-    ranks.lowest_above_zero = min(ranks.lowest_above_zero - 1U, rank - 1U) + 1U
+    ranks.before_lowest = min(ranks.before_lowest, rank - 1U)
 
 
 cdef inline Range range_of(Entries entries, int32_t j) noexcept nogil:
     cdef const Feature* feature = entries.stats.data.features + j
     cdef const uint32_t* rows = entries.stats.rows
     cdef Py_ssize_t i, n = entries.stats.n_rows
-    cdef Range ranks = Range(~(<uint32_t>0), 0, 0)
+    cdef Range ranks = Range(UINT32_MAX, UINT32_MAX, 0)
     cdef const uint64_t* keys
     if feature.is_sparse:
         keys = keys_of(entries, j)
@@ -35,25 +36,27 @@ cdef inline Range range_of(Entries entries, int32_t j) noexcept nogil:
             widen(&ranks, rank_of(keys[i]))
         if entries.counts[j] < n:
             widen(&ranks, feature.usual_rank)
-    elif feature.width == 1:
-        widen_by_rows(&ranks, <const uint8_t*>feature.ranks, rows, n)
-    elif feature.width == 2:
-        widen_by_rows(&ranks, <const uint16_t*>feature.ranks, rows, n)
     else:
-        widen_by_rows(&ranks, <const uint32_t*>feature.ranks, rows, n)
+        widen_by_rows(&ranks, feature, rows, n)
     return ranks
 
 
-cdef inline void widen_by_rows(
-    Range* ranks, const rank_t* by_row, const uint32_t* rows, Py_ssize_t n
+cdef inline vectorised widen_by_rows(
+    Range* found, const Feature* feature, const uint32_t* rows, Py_ssize_t n
 ) noexcept nogil:
-    cdef uint32_t lowest = ranks.lowest, before_lowest = ~(<uint32_t>0), highest = 0, rank
-    cdef Py_ssize_t i
-    for i in range(n):
-        rank = by_row[rows[i]]
-        lowest, highest = min(lowest, rank), max(highest, rank)
-        before_lowest = min(before_lowest, rank - 1U)
-    ranks[0] = Range(lowest, before_lowest + 1U, highest)
+    """This stops once the range is the table's, as it soon is for a feature of few values."""
+    cdef int32_t gathered[4 * LANES]
+    cdef Range ranks = found[0]
+    cdef Py_ssize_t i, size
+    while n > 0 and (
+        ranks.lowest or ranks.before_lowest or ranks.highest + 1 < feature.n_ranks
+    ):
+        size = min(n, 4 * LANES)
+        gather(feature[0], rows, size, gathered)
+        for i in range(padded(size)):
+            widen(&ranks, gathered[i])
+        rows, n = rows + size, n - size
+    found[0] = ranks
 
 
 cdef inline bint sparse_feature_varies(Entries entries, int32_t j) noexcept nogil:

@@ -13,23 +13,31 @@ cdef struct Threshold:
     uint8_t missing_left
 
 
+cdef inline Threshold draw_between(
+    double lowest, double highest, bint has_missing, uint32_t* state
+) noexcept nogil:
+    """The threshold is uniform between the node's lowest value and its highest."""
+    cdef bint missing_left = has_missing and next_random(state) & 1
+    cdef double value = (highest - lowest) * next_random(state) / <double>MOST_RANDOM + lowest
+    # The test also fails after an overflow, and for infinite values.
+    return Threshold(value if value < highest else lowest, 0, has_missing, missing_left)
+
+
 cdef inline Threshold draw_threshold(
     const Feature* feature, Range ranks, uint32_t* state
 ) noexcept nogil:
-    """The threshold is uniform between the node's lowest value and its highest."""
     cdef bint has_missing = ranks.lowest < feature.has_missing
-    cdef uint32_t half, rank = ranks.lowest_above_zero if has_missing else ranks.lowest
+    cdef uint32_t half, rank = ranks.before_lowest + 1 if has_missing else ranks.lowest
     cdef uint32_t n_ranks = ranks.highest - rank
-    cdef bint missing_left = has_missing and next_random(state) & 1
-    cdef double lowest = value_of(feature, rank), highest = value_of(feature, ranks.highest)
-    cdef double value = (highest - lowest) * next_random(state) / <double>MOST_RANDOM + lowest
-    if not value < highest:  # That includes an overflow, and infinite values.
-        value = lowest
+    cdef Threshold threshold = draw_between(
+        value_of(feature, rank), value_of(feature, ranks.highest), has_missing, state
+    )
     while n_ranks > 1:
         half = n_ranks // 2
-        rank += half & -<uint32_t>(value_of(feature, rank + half) <= value)
+        rank += half & -<uint32_t>(value_of(feature, rank + half) <= threshold.value)
         n_ranks -= half
-    return Threshold(value, rank, has_missing, missing_left)
+    threshold.last_left = rank
+    return threshold
 
 
 cdef inline uint32_t goes_right(Threshold threshold, uint32_t rank) noexcept nogil:

@@ -3,9 +3,9 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from ...base.keys cimport position_of, rank_of
 from ...base.platform cimport vectorised
-from ...ranking.feature cimport Feature
+from ...ranking.feature cimport Feature, value_of
+from ...ranking.gather cimport LANES, gather, padded
 from ..entries cimport Entries, keys_of
-from ..feeds.words cimport LANES, gather, padded
 from ..ranges cimport differ
 
 cdef enum:
@@ -19,6 +19,7 @@ cdef struct Column:
     uint64_t missing
     int32_t ranks[<int>MOST_ROWS]
     uint64_t up_to[<int>MOST_ROWS]  # For each row, those whose rank is no higher.
+    double values[<int>MOST_ROWS]  # The random splitter has these in place of `up_to`.
 
 
 cdef inline uint64_t first_rows(Py_ssize_t n) noexcept nogil:
@@ -50,9 +51,12 @@ cdef inline vectorised read_column(
     column.has_one_split = first_rows(n) & ~(at_low | at_high) == 0
     if not differ(feature, low, high):
         column.has_one_split, column.lowest = True, first_rows(n)
-    if column.has_one_split or entries.stats.data.options.random_splitter:
+    if entries.stats.data.options.random_splitter:
+        for i in range(n):
+            column.values[i] = value_of(feature, ranks[i])
+    elif column.has_one_split:
         return
-    if high - low < n:
+    elif high - low < n:
         sets_by_counting(column, n, low, high)
     else:
         for i in range(padded(n) // LANES):

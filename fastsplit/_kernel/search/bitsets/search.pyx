@@ -19,13 +19,11 @@ from ...criteria.encoding cimport lowest_tied_sums_gain, tie_tolerance
 from ...ranking.feature cimport separable
 from ..candidates cimport SortedLists, choose_candidates, draw, precedence, threshold_seed
 from ..entries cimport BY_ROW, is_absent, start_entries
-from ..ranges cimport Range, differ
-from ..thresholds cimport draw_threshold
 from .columns cimport first_rows, read_column
 from .scores cimport (
     MOST_WEIGHT, WIDTH, as_score, from_score, n_vectors, score_classes, score_means,
 )
-from .splits cimport list_only_split, list_splits, list_threshold, range_in
+from .splits cimport list_only_split, list_random_split, list_splits
 
 cdef enum:
     MOST_SPLITS = 2 * MOST_ROWS  # Of one feature, with the missing rows on either side.
@@ -148,11 +146,12 @@ cdef inline int32_t list_varying(BitSets sets, bint has_one_split, int32_t n) no
     cdef Column** columns = sets.varying[has_one_split]
     cdef Column* column
     cdef int32_t i, n_varying = 0
-    cdef uint32_t state
+    cdef uint32_t state = 0
     for i in range(n):
         column = columns[i]
         columns[i], columns[n_varying] = columns[n_varying], column
-        state = threshold_seed(sets.candidates, column.index)
+        if sets.candidates.thresholds != NULL:
+            state = threshold_seed(sets.candidates, column.index)
         n_varying += list_column(sets, column, has_one_split, &state)
     return n_varying
 
@@ -161,19 +160,13 @@ cdef inline bint list_column(
     BitSets sets, Column* column, bint has_one_split, uint32_t* state
 ) noexcept nogil:
     """List the feature's splits, and return whether it varies in the node."""
-    cdef Range ranks
-    if sets.candidates.thresholds == NULL:
-        if has_one_split:
-            return list_only_split(&sets.splits, column)
-        return list_splits(&sets.splits, column)
-    if sets.splits.rows & ~column.lowest == 0:
-        return False
-    ranks = range_in(column, sets.splits.rows)
-    if not differ(column.feature, ranks.lowest, ranks.highest):
-        return False
-    sets.candidates.thresholds[column.index] = draw_threshold(column.feature, ranks, state)
-    list_threshold(&sets.splits, column, sets.candidates.thresholds[column.index])
-    return True
+    if sets.candidates.thresholds != NULL:
+        return list_random_split(
+            &sets.splits, column, sets.candidates.thresholds + column.index, state
+        )
+    if has_one_split:
+        return list_only_split(&sets.splits, column)
+    return list_splits(&sets.splits, column)
 
 
 cdef inline void choose_winner(

@@ -1,9 +1,10 @@
 # List the distinct splits of a small node, each as the set of rows that it sends left.
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from ...base.platform cimport count_ones, lowest_one
-from ..ranges cimport Range, differ, widen
-from ..thresholds cimport Threshold, goes_right
+from ..ranges cimport differ
+from ..thresholds cimport Threshold, draw_between
 from .columns cimport Column
 
 cdef struct SplitList:
@@ -67,29 +68,39 @@ cdef inline bint list_scan(
     return common != rows
 
 
-cdef inline Range range_in(const Column* column, uint64_t rows) noexcept nogil:
-    cdef Range ranks = Range(~(<uint32_t>0), 0, 0)
-    while rows:
-        widen(&ranks, column.ranks[lowest_one(rows)])
-        rows &= rows - 1
-    return ranks
-
-
 cdef inline bint range_varies(const Column* column, uint64_t rows) noexcept nogil:
     """Two rows are usually enough to show that the values do not all count as one."""
     cdef int32_t first = column.ranks[lowest_one(rows)]
     cdef int32_t second = column.ranks[lowest_one(rows & (rows - 1))]
     if <uint32_t>(max(first, second) - min(first, second)) > column.feature.close_ranks:
         return True
-    cdef Range ranks = range_in(column, rows)
-    return differ(column.feature, ranks.lowest, ranks.highest)
+    first = second = column.ranks[lowest_one(rows)]
+    while rows:
+        first = min(first, column.ranks[lowest_one(rows)])
+        second = max(second, column.ranks[lowest_one(rows)])
+        rows &= rows - 1
+    return differ(column.feature, first, second)
 
 
-cdef inline void list_threshold(
-    SplitList* splits, Column* column, Threshold threshold
+cdef inline bint list_random_split(
+    SplitList* splits, Column* column, Threshold* threshold, uint32_t* state
 ) noexcept nogil:
-    cdef uint64_t left = 0, rest = splits.rows
+    """Return whether the feature varies in the node. Only then is a threshold drawn."""
+    cdef uint64_t missing = column.missing & splits.rows, rest = splits.rows & ~missing, left = 0
+    cdef double value, lowest = INFINITY, highest = -INFINITY
+    if splits.rows & ~column.lowest == 0:
+        return False
     while rest:
-        left |= rest & -rest & (<uint64_t>goes_right(threshold, column.ranks[lowest_one(rest)]) - 1)
+        value, rest = column.values[lowest_one(rest)], rest & (rest - 1)
+        lowest, highest = min(lowest, value), max(highest, value)
+    if not missing and (
+        lowest == highest or column.feature.close_ranks and not range_varies(column, splits.rows)
+    ):
+        return False
+    threshold[0] = draw_between(lowest, highest, missing != 0, state)
+    rest = splits.rows & ~missing
+    while rest:
+        left |= <uint64_t>(column.values[lowest_one(rest)] <= threshold.value) << lowest_one(rest)
         rest &= rest - 1
-    append(splits, column, left, splits.bad_sizes)
+    append(splits, column, left | missing * threshold.missing_left, splits.bad_sizes)
+    return True

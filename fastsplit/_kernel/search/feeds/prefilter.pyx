@@ -14,11 +14,11 @@ from ...criteria.dataset cimport Dataset
 from ...criteria.encoding cimport Item
 from ...criteria.stats cimport NodeStats
 from ...ranking.feature cimport Feature
+from ...ranking.gather cimport LANES, gather, padded
 from .histogram cimport counts_rows
 from .scores cimport Scale, bound_inside, least_score, make_scale, score_edge, score_t
 from .words cimport (
-    LANES, MOST_BITS, MOST_ENTRIES, WEIGHT_BITS, WEIGHT_MASK, Binning, gather, padded,
-    total_by_bins, total_by_comparing,
+    MOST_BITS, MOST_ENTRIES, WEIGHT_BITS, WEIGHT_MASK, Binning, total_by_bins, total_by_comparing,
 )
 
 cdef Py_ssize_t MOST_COMPARED_ROWS = 2 * vector_bytes()

@@ -7,8 +7,8 @@ from ...base.sorting cimport sort_keys
 from ...criteria.criterion cimport reserve_items
 from ...criteria.encoding cimport Item, less
 from ...criteria.stats cimport NodeStats
+from ...ranking.gather cimport LANES, gather, padded
 from ..feed cimport Feed, append_rows, append_total, finish_feed, reserve_keys, start_feed
-from .words cimport LANES, gather, padded
 
 # Only the splits that follow the ranks from `after` to `last` may reach the lower bound.
 cdef struct Window:

@@ -5,10 +5,9 @@
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t
 
 from ...base.platform cimport bit_length
-from ...ranking.feature cimport Feature, rank_at
+from ...ranking.gather cimport LANES, padded
 
 cdef enum:
-    LANES = 16
     WEIGHT_BITS = 12
     WEIGHT_MASK = (1 << WEIGHT_BITS) - 1
     MOST_BITS = 9
@@ -19,24 +18,6 @@ cdef struct Binning:
     uint32_t lowest
     int shift
     uint32_t n
-
-
-cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
-    return (n + LANES - 1) & -LANES
-
-
-cdef inline void gather(
-    Feature feature, const uint32_t* rows, Py_ssize_t n, int32_t* ranks
-) noexcept nogil:
-    """The padding repeats the first row."""
-    cdef Py_ssize_t i
-    cdef int32_t first = rank_at(&feature, rows[0])
-    for i in range(LANES):
-        ranks[padded(n) - LANES + i] = first
-    ranks[n - 1] = rank_at(&feature, rows[n - 1])
-    for i in range(n >> 1):
-        ranks[2 * i] = rank_at(&feature, rows[2 * i])
-        ranks[2 * i + 1] = rank_at(&feature, rows[2 * i + 1])
 
 
 cdef inline void total_by_comparing(
