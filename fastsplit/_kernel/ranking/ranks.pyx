@@ -3,6 +3,7 @@ from libc.math cimport floor
 from libc.stdint cimport int64_t
 
 from ..base.memory cimport reserve
+from ..base.platform cimport prefetch
 from .coarse cimport rank_coarsely
 from .feature cimport FLOAT32, FLOAT64, INTEGER
 from .few_values cimport rank_around_mode, rank_by_hashing, rank_small_integers
@@ -72,11 +73,13 @@ cdef void transpose(
     value_t* copy, Py_ssize_t length,
 ) noexcept nogil:
     cdef Py_ssize_t i, j, k, end, start = 0
+    cdef Py_ssize_t ahead = n_features if n <= MOST_NETWORK_ROWS else 0  # Else the cache is full.
     while start < n:
         end = min(start + BLOCK, n)
         j = 0
         while j + 4 <= n_features:
             for i in range(start, end):
+                prefetch(<const char*>(values + j + ahead) + i * stride)
                 for k in range(4):
                     copy[(j + k) * length + i] = read(values + j + k, stride, i)
             j += 4
