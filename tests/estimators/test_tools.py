@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,6 @@ from sklearn.inspection import partial_dependence
 from sklearn.tree import export_text, plot_tree
 
 from fastsplit.sklearn import to_sklearn
-from fastsplit.sklearn._compat import HAS_CATEGORIES
 from support.estimator_cases import (
     BOOSTERS,
     EPOCH,
@@ -267,11 +267,15 @@ def test_the_tools_are_adapted_in_either_order_of_imports(tools_come_first):
     assert done.stdout.split() == b"[-6. 3. 3.] [0. 9. 9.]".split()
 
 
-@pytest.mark.skipif(HAS_CATEGORIES, reason="skl2onnx does not import beside scikit-learn 1.10")
-@every_estimator
-def test_onnx(kind):
+@pytest.mark.parametrize(
+    "kind, has_missing", [*product(TREES + FORESTS, [False, True]), *product(BOOSTERS, [False])]
+)
+def test_onnx(kind, has_missing):
     skl2onnx, runtime = pytest.importorskip("skl2onnx"), pytest.importorskip("onnxruntime")
     model, X = fit_on_diamonds(kind)
+    if has_missing:
+        X = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
+        model.fit(X, model.predict(X))
     options = {"zipmap": False} if is_classifier(model) else None
     graph = skl2onnx.to_onnx(to_sklearn(model), X[:1].astype(np.float32), options=options)
     session = runtime.InferenceSession(graph.SerializeToString())
