@@ -167,6 +167,7 @@ CASES = [
     (Figure("Whole project", "project", "project", {"worst": 5}, PATCH),),
     _both(Figure("Tree, absolute error", "cases", "absolute error", {"all": 15})),
     _both(Figure("Tree, many outputs", "cases", "many outputs", {"worst": 4})),
+    _both(Figure("Tree, small table", "cases", "small table", {"worst": 1})),
     _both(Figure("Forest of three trees", "cases", "three trees", {"worst": 1})),
     _both(Figure("Forest, `max_samples=1000`", "cases", "small max_samples", {"worst": 1})),
     (

@@ -3,9 +3,9 @@
 import math
 import os
 import pickle
-import signal
 import subprocess
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -63,21 +63,26 @@ def time_forest(peer: str, model: Model, workload: Workload, budget: float) -> R
     return {"time": best_time(prepare(import_module(module), model, workload), budget)[0]}
 
 
-def time_snap_ml(model: Model, workload: Workload, limit: float) -> Readings:
+def start_snap_ml() -> AbstractContextManager[Any]:
+    """The process that fits Snap ML's forests, or None if it has no Python."""
+    if not SNAP_ML_PYTHON:
+        return nullcontext()
+    # With -I, the modules beside the script cannot hide others of the same name.
+    command = [SNAP_ML_PYTHON, "-I", Path(__file__).with_name("snap_ml.py")]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def time_snap_ml(server: Any, model: Model, workload: Workload, limit: float) -> Readings:
     params = model.params | {
         "use_histograms": False,
         "max_features": "sqrt" if workload.classifies else None,
         "n_jobs": 1,
         "random_state": 0,
     }
-    job = (model.class_name(workload), params, workload.X, workload.y, limit)
-    # With -I, the modules beside the script cannot hide others of the same name.
-    command = [SNAP_ML_PYTHON, "-I", Path(__file__).with_name("snap_ml.py")]
-    done = subprocess.run(command, input=pickle.dumps(job), stdout=subprocess.PIPE)
-    if done.returncode == -signal.SIGALRM:
-        return {STOPPED: limit}
-    done.check_returncode()
-    return {"time": float(done.stdout)}
+    pickle.dump((model.class_name(workload), params, workload.X, workload.y, limit), server.stdin)
+    server.stdin.flush()
+    answer = server.stdout.readline().decode().strip()
+    return {STOPPED: limit} if answer == "stopped" else {"time": float(answer)}
 
 
 def without_missing(workload: Workload) -> Workload:

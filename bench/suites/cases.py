@@ -31,6 +31,7 @@ def fits(scale: Scale) -> Iterator[Job]:
         ("many outputs", TREE, generated("40 outputs", count(10_000, 100), 20, n_outputs=40)),
         ("many outputs", TREE, generated("1,000 outputs", count(2000, 50), 10, n_outputs=1000)),
         ("three trees", three_trees, generated("wide table", 150, count(30_000, 300), True)),
+        ("small table", TREE, generated("small table", 150, 4, True)),
         ("small max_samples", sampling, generated("long table", count(10**6, 500), 20, True)),
     ]
     for (name, model, workload), contender in product(cases, (SKLEARN, ESTIMATOR, PATCH)):

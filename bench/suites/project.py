@@ -22,7 +22,7 @@ def jobs(scale: Scale) -> Iterator[Job]:
     n_rows = scale.count(20_000, 400)
     features, late = (each[:n_rows] for each in flights())
     workload = Workload("flights", "sparse", _encoder(features).fit_transform(features), late, True)
-    project = partial(_project, features, late, scale.count(30, 2))
+    project = partial(_project, features, late, scale.count(100, 2))
     for contender in (SKLEARN, PATCH):
         yield Job("project", workload, contender, partial(time_call, contender, project, 0), 90)
 

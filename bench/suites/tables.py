@@ -19,7 +19,7 @@ LEAFWISE = Model(
     "GradientBoosting", {"max_leaf_nodes": 31, "min_samples_leaf": 20, "max_depth": None}
 )
 
-PEER_LIMIT = 4  # Seconds.
+PEER_LIMIT = 3  # Seconds.
 
 
 def forest(scale: Scale, family: str = "RandomForest") -> Model:
@@ -53,21 +53,24 @@ def _ensembles(
 
 
 def forests(scale: Scale) -> Iterator[Job]:
-    return _ensembles(scale, "forest", forest(scale), scale.workloads(), 2, "predict")
+    return _ensembles(scale, "forest", forest(scale), scale.workloads(), 1.5, "predict")
 
 
 def peer_forests(scale: Scale) -> Iterator[Job]:
     """The peers take no sparse input, or hand it to scikit-learn."""
-    _import_for_jobs(module for module, _ in peers.PEERS.values())
     model, budget = forest(scale), scale.budget / 2
-    for workload in map(_lightened, scale.workloads(DENSE_FORMS)):
-        workload = peers.without_missing(workload)
-        job = partial(Job, "forest", workload)
-        yield job(ESTIMATOR, partial(time_fit, ESTIMATOR, model, workload, budget))
-        for peer in peers.PEERS:
-            yield job(peer, partial(peers.time_forest, peer, model, workload, budget), PEER_LIMIT)
-        if peers.SNAP_ML_PYTHON:
-            yield job("Snap ML", partial(peers.time_snap_ml, model, workload, PEER_LIMIT))
+    with peers.start_snap_ml() as snap_ml:
+        _import_for_jobs(module for module, _ in peers.PEERS.values())
+        for workload in map(_lightened, scale.workloads(DENSE_FORMS)):
+            workload = peers.without_missing(workload)
+            job = partial(Job, "forest", workload)
+            yield job(ESTIMATOR, partial(time_fit, ESTIMATOR, model, workload, budget))
+            for peer in peers.PEERS:
+                run = partial(peers.time_forest, peer, model, workload, budget)
+                yield job(peer, run, PEER_LIMIT)
+            if snap_ml:
+                run = partial(peers.time_snap_ml, snap_ml, model, workload, PEER_LIMIT)
+                yield job("Snap ML", run)
 
 
 def trees(scale: Scale, workloads: Iterable[Workload] | None = None) -> Iterator[Job]:
@@ -83,7 +86,7 @@ def trees(scale: Scale, workloads: Iterable[Workload] | None = None) -> Iterator
 
 def extra_trees(scale: Scale) -> Iterator[Job]:
     workloads = map(_lightened, scale.workloads())
-    return _ensembles(scale, "extra trees", forest(scale, "ExtraTrees"), workloads, 2)
+    return _ensembles(scale, "extra trees", forest(scale, "ExtraTrees"), workloads, 1)
 
 
 def isolation_forests(scale: Scale) -> Iterator[Job]:
@@ -136,7 +139,7 @@ def _boost_and_score(contender: str, workload: Workload, scale: Scale) -> Readin
 
 def held_out(scale: Scale) -> Iterator[Job]:
     workloads = list(scale.workloads(tables=HELD_OUT_TABLES))
-    yield from _ensembles(scale, "forest", forest(scale), workloads, 2, "predict")
+    yield from _ensembles(scale, "forest", forest(scale), workloads, 1.5, "predict")
     yield from _ensembles(scale, "extra trees", forest(scale, "ExtraTrees"), workloads, 1)
     yield from trees(scale, [each for each in workloads if each.form in DENSE_FORMS])
 
