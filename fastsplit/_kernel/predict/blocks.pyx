@@ -15,7 +15,7 @@ from .nodes cimport (
     is_valid_split, missing_go_right, node_at, value_t,
 )
 from .output cimport close_block, open_block, write_leaves
-from .partition cimport partition_rows
+from .partition cimport RARE, partition_rows
 from .walk cimport predict_few_rows
 
 cdef enum:
@@ -25,7 +25,7 @@ cdef enum:
     LARGE_BLOCK = 8192
     MOST_CELLS = 1 << 22  # sums, stored entries, or copied cells in a block
     NODES_PER_LANE = 8  # A scan pays up to this many nodes for each value that a vector holds.
-    COPIES_PER_TREE = 2  # It also must share the cost of its columns among enough trees.
+    COPIES_PER_TREE = 8  # It also must share the cost of its columns among enough trees.
     COLUMNS_PER_TREE = 24  # Larger trees repay a copy of all columns, up to this many for each.
 
 
@@ -38,7 +38,7 @@ cdef int predict(Job* job) except -1 nogil:
         min(job.rows.n_features, job.n_nodes // 2) > COPIES_PER_TREE * job.n_trees
     ):
         most_scanned, size = 0, LARGE_BLOCK
-        copies_all = job.rows.n_features <= min(COLUMNS_PER_TREE * job.n_trees, job.n_nodes)
+        copies_all = pays_to_copy(job)
     cdef Py_ssize_t row_cells = max(job.out.width + 1, copies_all * job.rows.n_features)
     size = min(size, job.n_rows, FEWEST_ROWS + MOST_CELLS // row_cells)
     if size < FEWEST_ROWS + is_sparse * n_nodes // NODES_PER_SPARSE_ROW:
@@ -65,6 +65,15 @@ cdef int predict(Job* job) except -1 nogil:
         start += n
         close_block(&job.out, start, job.n_trees)
     return 0
+
+
+cdef inline bint pays_to_copy(const Job* job) noexcept nogil:
+    """Whether to make every column dense. Rare features are quicker to read from their entries."""
+    cdef Py_ssize_t n_features = job.rows.n_features
+    starts = job.sparse.starts
+    return n_features <= min(COLUMNS_PER_TREE * job.n_trees, job.n_nodes) and (
+        starts == NULL or (starts[job.n_rows] - starts[0]) * RARE > job.n_rows * n_features
+    )
 
 
 cdef int scan(Job* job, Block* block, const Tree* tree, int32_t* at) except -1 nogil:

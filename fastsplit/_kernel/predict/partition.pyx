@@ -19,7 +19,6 @@ from .walk cimport Walk, walk_one_tree
 
 cdef enum:
     FEWEST_IN_GROUP = 12  # Fewer dense rows walk on singly: a loop's end is a mispredicted branch.
-    RARE = 64  # A sparse feature is rare if it is stored in at most one row of this many.
 
 # The rows that have reached a node are `order[start:start + size]`. That array has two halves, and
 # dividing a group moves it to the same place in the other half.
