@@ -133,15 +133,18 @@ ISOLATION = Figure("Isolation forest, patch", "isolation", "isolation forest", {
 ISOLATION_SCORES = _prediction(
     "Isolation scores", "isolation", "isolation forest", "many rows", {"all": 4}
 )[1]
+_PREDICTION_TARGETS = _by_form(4, 3, 3, 2, worst=1.2)
 PREDICTION = _prediction(
-    "Forest predicts 5,000 rows", "forests", "forest", "many rows", _by_form(4, 3, 3, 2, worst=1.2)
+    "Forest predicts 5,000 rows", "forests", "forest", "many rows", _PREDICTION_TARGETS
 )
 ONE_ROW = _prediction("Forest predicts one row", "forests", "forest", "one row", {"all": 20})
 BOOSTING = _both(Figure("Gradient boosting", "boosting", "boosting", {"sparse": 8, "tf-idf": 8}))
 BOOSTED_PREDICTION = _prediction(
-    "Boosting predicts 5,000 rows", "boosting", "boosting", "many rows", {"worst": 1.2}
+    "Boosting predicts 5,000 rows", "boosting", "boosting", "many rows", _PREDICTION_TARGETS
 )
-BOOSTED_ONE_ROW = _prediction("Boosting predicts one row", "boosting", "boosting", "one row", {})
+BOOSTED_ONE_ROW = _prediction(
+    "Boosting predicts one row", "boosting", "boosting", "one row", {"all": 20}
+)
 LIGHTGBM = Figure(
     "Boosting against LightGBM",
     "lightgbm",

@@ -9,7 +9,7 @@ from bench.figures import Cell, Figure, Row
 from bench.records import ERROR, MACHINE, Record
 from bench.workloads import FORMS
 
-HEADLINE = [f.FOREST, f.PATCHED_FOREST, f.EXTRA_TREES[0], f.TREE, f.BOOSTING[0]]
+HEADLINE = [f.FOREST, f.PATCHED_FOREST, f.EXTRA_TREES[0], f.TREE, f.BOOSTING[0], f.PREDICTION[1]]
 
 # A title, a caption and the columns of a table that has a row for each workload.
 SECTIONS = [
