@@ -189,7 +189,7 @@ class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimato
 def _count_rows(present: np.ndarray, weights: np.ndarray | None) -> float:
     """Weights above 1 count as repeated rows, and small ones do not make the table look small."""
     counted = present if weights is None else weights[present]
-    return max(counted.sum(), np.count_nonzero(counted), _FEWEST_ROWS_COUNTED)
+    return max(float(counted.sum()), int(np.count_nonzero(counted)), _FEWEST_ROWS_COUNTED)
 
 
 def _count_edges_below(values: np.ndarray, edges: np.ndarray) -> np.ndarray:

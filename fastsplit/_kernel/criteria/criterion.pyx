@@ -4,7 +4,7 @@ from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from ..base.blocks cimport allocate, new_array
-from .dataset cimport ABSOLUTE_ERROR, GINI, target_of
+from .dataset cimport ABSOLUTE_ERROR, GINI, target_of, weight_of
 from .encoding cimport (
     MEANS, MEDIANS, ROWS_AT_ONCE, SHARES, choose_scales, encode_sums, is_precise,
     lowest_tied_sums_gain, still_fits, tie_tolerance,
@@ -214,8 +214,7 @@ cdef int load_floats(Criterion criterion, NodeStats stats) except -1 nogil:
     if not criterion.has_float_arrays:
         make_float_arrays(criterion, stats.data)
     for i in range(stats.n_rows):
-        if stats.data.weights != NULL:
-            criterion.row_weights[i] = stats.data.weights[stats.rows[i]]
+        criterion.row_weights[i] = weight_of(stats.data, stats.rows[i])
         for k in range(n_outputs if criterion.encoding.accumulator == MEANS else 0):
             criterion.row_targets[i * n_outputs + k] = centred(
                 target_of(stats.data, stats.rows[i], k), stats.outputs[k].origin, stats.y_scale
