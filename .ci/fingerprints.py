@@ -8,7 +8,6 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn import ensemble
 
-import fastsplit
 import fastsplit.sklearn as fast
 
 N_ROWS = 3000
@@ -59,7 +58,3 @@ if __name__ == "__main__":
         X = csr_array(dense) if table == "sparse" else dense
         for name, model in fit_models(X, y, rng.random(len(y))):
             print(f"{table}, {name}: {fingerprint(model, X)}")
-    # A long double has 53, 64 or 113 bits of precision, depending on the platform.
-    one, step = np.longdouble(1), np.finfo(np.longdouble).eps
-    split = fastsplit.best_split(one + step * np.arange(4), [0, 0, 0, 1])
-    print(f"long double: {split.n_left} rows left")

@@ -248,7 +248,8 @@ cdef int read_sparse(tuple X, Job* job) except -1:
 
 cdef int read_dense(X, Py_buffer* view, Job* job) except -1:
     PyObject_GetBuffer(X, view, PyBUF_RECORDS_RO)
-    if view.ndim != 2 or view.format[0] not in b"fd":
+    # On Windows and macOS arm64, a long double ("g") is a double.
+    if view.ndim != 2 or view.format[0] not in b"fdg" or view.itemsize > 8:
         raise TypeError("X must be an aligned float32 or float64 matrix")
     job.rows.data, job.rows.n_features = <char*>view.buf, view.shape[1]
     job.rows.precision = FLOAT32 if view.itemsize == 4 else FLOAT64

@@ -179,6 +179,8 @@ cdef int point_at(array, int ndim, Feature* features, Py_ssize_t n_rows) except 
     PyObject_GetBuffer(array, &view, PyBUF_RECORDS_RO)
     try:
         code = view.format[0]
+        if code == b"g" and view.itemsize == 8:  # On Windows and macOS arm64 it is a double.
+            code = b"d"
         if view.ndim != ndim or view.shape[0] != n_rows or n_rows == 0 or not (
             code in b"fd" or code in b"lq" and view.itemsize == 8
         ):
