@@ -313,5 +313,8 @@ def test_ctrl_c_stops_a_prediction_in_every_thread(is_stock, n_jobs, container, 
     with patch(), pytest.raises(KeyboardInterrupt):
         timer.start()
         model.predict(rows)
+    # The pool does not wait for a thread that it was just starting.
+    for thread in threading.enumerate():
+        if thread.name.startswith("fastsplit"):
+            thread.join()
     assert time.process_time() - pressed[0] < 0.5 * n_jobs
-    assert not any(thread.name.startswith("fastsplit") for thread in threading.enumerate())

@@ -3,6 +3,7 @@
 import gc
 import logging
 import pickle
+import threading
 import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -177,12 +178,14 @@ def test_an_ensemble_sorts_once(model, container, sorts):
 @each_ensemble
 def test_nothing_is_kept_after_a_fit(model, sorts):
     data = X.astype(np.float32)
-    references = [weakref.ref(data)]
+    references, threads = [weakref.ref(data)], set(threading.enumerate())
     patch()
     gc.disable()  # a large table must not wait for the cycle collector
     try:
         fitted = clone(model).fit(data, y)
         del data
+        for thread in set(threading.enumerate()) - threads:
+            thread.join()  # joblib does not wait for its threads to end
         assert [reference() for reference in references + sorts] == [None, None]
     finally:
         gc.enable()
