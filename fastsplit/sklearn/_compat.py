@@ -2,6 +2,8 @@
 
 # ruff: noqa: E402, F401 (the version is checked first, and other modules import these names)
 
+import functools
+import threading
 import warnings
 from typing import Any, NamedTuple
 
@@ -30,7 +32,6 @@ from sklearn.utils._param_validation import StrOptions, validate_parameter_const
 from sklearn.utils.validation import _check_sample_weight as check_sample_weight
 
 _VERSION = installed_version()
-_MOST_COPIED_NODES = 500
 
 if _VERSION >= (1, 9):
     from sklearn.utils._sparse import _align_api_if_sparse as as_configured_sparse
@@ -83,24 +84,37 @@ def empty_tree(shape: TreeShape) -> Tree:
     n_features, n_classes, counts = shape
     if not HAS_CATEGORIES:
         return Tree(n_features, n_classes, len(n_classes))
-    # `Tree` reads the counts one by one through Python, which is twice as quick with objects.
-    counts = np.full(n_features, -1, object) if counts is None else counts
+    counts = _no_categories(n_features) if counts is None else counts
     return Tree(n_features, n_classes, len(n_classes), counts)
 
 
+@functools.lru_cache(16)
+def _no_categories(n_features: int) -> np.ndarray:
+    """`Tree` reads this one item at a time, which is quickest for Python's own integers."""
+    return np.broadcast_to(np.array(-1, object), n_features)
+
+
+class _OneLeaf(threading.local):
+    def __init__(self) -> None:
+        self.tree = empty_tree(TreeShape(1, np.ones(1, np.intp), None))
+        state = {"nodes": np.zeros(1, NODE_DTYPE), "values": np.zeros((1, 1, 1))}
+        self.tree.__setstate__(state | {"max_depth": 0, "node_count": 1})
+
+
+_one_leaf = _OneLeaf()
+
+
 def allocate_tree(shape: TreeShape, n_nodes: int) -> Tree:
-    """A tree with this many nodes, whose arrays are yet to be written."""
-    tree = empty_tree(shape)
-    if n_nodes <= _MOST_COPIED_NODES:
-        values = np.zeros((n_nodes, tree.n_outputs, tree.max_n_classes))
-        nodes = np.zeros(n_nodes, NODE_DTYPE)
-        tree.__setstate__({"max_depth": 0, "node_count": n_nodes, "nodes": nodes, "values": values})
-        return tree
-    # `__setstate__` holds the GIL while it fills the arrays. Pruning allocates as many nodes as the
-    # original claims to have, and clears only those beyond the capacity that the new tree claims.
-    leaf = allocate_tree(TreeShape(1, np.ones(1, np.intp), None), 1)
+    """A tree with this many nodes, whose arrays are yet to be written.
+
+    `__setstate__` would hold the GIL while it filled them. Pruning allocates as many nodes as the
+    original claims to have, and clears only those beyond the capacity that the new tree claims.
+    """
+    tree, leaf = empty_tree(shape), _one_leaf.tree
     leaf.node_count = tree.capacity = n_nodes
-    copy_down_to_leaves(tree, leaf, np.ones(n_nodes, np.uint8))
+    is_leaf = np.empty(n_nodes, np.uint8)
+    is_leaf[0] = True  # Nothing past the root is read.
+    copy_down_to_leaves(tree, leaf, is_leaf)
     tree.node_count = n_nodes
     return tree
 

@@ -13,6 +13,7 @@ import numpy as np
 
 cdef enum:
     HEADER_BYTES = 64  # An arena's block starts with the address of the block before it.
+    LEAST_UNMAPPED_BYTES = 1 << 17  # Freeing a larger block may take a slow call of the system.
 
 
 @cython.final
@@ -22,9 +23,10 @@ cdef class Arena:
 
     def __dealloc__(self):
         cdef void* block
-        while self.newest != NULL:
-            block, self.newest = self.newest, (<void**>self.newest)[0]
-            free(block)
+        with nogil:
+            while self.newest != NULL:
+                block, self.newest = self.newest, (<void**>self.newest)[0]
+                free(block)
 
 
 cdef void* allocate(Arena arena, size_t n, size_t item_size) except NULL nogil:
@@ -47,7 +49,11 @@ cdef class Array:
         view.format, view.itemsize, view.shape = self.item_format, self.item_size, &self.length
 
     def __dealloc__(self):
-        free(self.memory.data)
+        if self.memory.size < LEAST_UNMAPPED_BYTES:
+            free(self.memory.data)
+        else:
+            with nogil:
+                free(self.memory.data)
 
 
 cdef new_array(Py_ssize_t n, Py_ssize_t item_size, char* item_format):
@@ -64,7 +70,9 @@ cdef give_away(Buffer* buffer, Py_ssize_t n, dtype):
         return np.empty(0, dtype)
     cdef Array array = Array.__new__(Array)
     array.length, array.item_size, array.item_format = n * np.dtype(dtype).itemsize, 1, "B"
-    cdef void* shrunk = realloc(buffer.data, array.length)
-    array.memory.data = buffer.data if shrunk == NULL else shrunk
+    cdef void* shrunk
+    with nogil:
+        shrunk = realloc(buffer.data, array.length)
+    array.memory.data, array.memory.size = buffer.data if shrunk == NULL else shrunk, array.length
     buffer.data, buffer.size = NULL, 0
     return np.frombuffer(array, dtype)

@@ -4,7 +4,7 @@ from cpython.exc cimport PyErr_NoMemory
 from libc.stdlib cimport realloc
 
 cdef extern from "platform.h":
-    void advise_huge "fastsplit_advise_huge"(void* data, size_t size) nogil
+    void map_pages "fastsplit_map_pages"(void* data, size_t size) nogil
     void* realloc_huge "fastsplit_realloc_huge"(void* data, size_t size) nogil
 
 cdef struct Buffer:

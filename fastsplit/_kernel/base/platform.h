@@ -58,12 +58,17 @@ static inline int fastsplit_lowest_one(uint64_t value) {
 
 #ifdef __linux__
 #include <sys/mman.h>
-/* Ask for huge pages under a large block: faulting small ones in takes as long as a search. */
-static inline void fastsplit_advise_huge(void *data, size_t size) {
+static inline void fastsplit_advise(void *data, size_t size, int advice) {
     uintptr_t offset = (uintptr_t)data & 4095;
-    if (data != NULL && size >= 4000000) madvise((char *)data - offset, size + offset, MADV_HUGEPAGE);
+    if (data != NULL) madvise((char *)data - offset, size + offset, advice);
 }
-/* realloc, on huge pages. */
+/* Map a block that is about to be filled. That is twice as quick as a fault for each page. The
+   advice is MADV_POPULATE_WRITE, which older headers lack and older kernels harmlessly refuse. */
+static inline void fastsplit_map_pages(void *data, size_t size) {
+    if (size >= (size_t)1 << 21) fastsplit_advise(data, size, MADV_HUGEPAGE);
+    if (size >= (size_t)1 << 16) fastsplit_advise(data, size, 23);
+}
+/* realloc, on huge pages: faulting small ones in takes as long as a whole search. */
 static inline void *fastsplit_realloc_huge(void *data, size_t size) {
     size_t huge = (size_t)1 << 21;
     if (data != NULL) {
@@ -71,11 +76,11 @@ static inline void *fastsplit_realloc_huge(void *data, size_t size) {
     } else if (posix_memalign(&data, huge, size = (size + huge - 1) & ~(huge - 1)) != 0) {
         return NULL;
     }
-    fastsplit_advise_huge(data, size);
+    fastsplit_advise(data, size, MADV_HUGEPAGE);
     return data;
 }
 #else
-#define fastsplit_advise_huge(data, size) ((void)0)
+#define fastsplit_map_pages(data, size) ((void)0)
 #define fastsplit_realloc_huge realloc
 #endif
 #endif

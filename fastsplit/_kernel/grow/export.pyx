@@ -2,7 +2,7 @@
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
-from ..base.memory cimport address_of, advise_huge
+from ..base.memory cimport address_of, map_pages
 from ..base.tree_node cimport TreeNode
 
 
@@ -22,8 +22,8 @@ def export_nodes(
     cdef void* destination = address_of(out_values)
     cdef Py_ssize_t i, n = len(nodes), size = out_nodes.itemsize, value_bytes = values.nbytes
     with nogil:
-        advise_huge(destination, value_bytes)
-        advise_huge(record, n * size)
+        map_pages(destination, value_bytes)
+        map_pages(record, n * size)
         memcpy(destination, source, value_bytes)
         for i in range(n):
             memset(record, 0, size)
