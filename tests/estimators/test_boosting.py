@@ -95,6 +95,14 @@ def test_same_with_an_initial_estimator(loss):
     assert_allclose(output(model, X), output(stock, X), atol=1e-3)  # its init sees float32
 
 
+@pytest.mark.parametrize("options", [{}, {"subsample": 0.5, "max_features": 2}], ids=str)
+def test_the_trees_of_several_classes_do_not_depend_on_the_threads(options):
+    X, y = table(CLASSIFIER, 3000, n_classes=5)
+    alone, shared = (make(CLASSIFIER, n_jobs=n, **options).fit(X, y) for n in (1, 3))
+    assert_same_trees(alone, shared)
+    assert_array_equal(alone.train_score_, shared.train_score_)
+
+
 @every_loss
 def test_a_warm_start_continues_the_fit(loss):
     model, _, X, y, weights = setting(loss, subsample=0.7, warm_start=True)

@@ -21,16 +21,12 @@ _NEGLIGIBLE_SHARE_OF_SPREAD = 1e-4
 class StockBuilder:
     """Stands in for `TreeBuilder`, which `reason` rules out."""
 
-    finds_leaves = False
-
     def __init__(self, X: Any, targets: Targets, names: np.ndarray | None, reason: str) -> None:
         self.targets = targets
         self._X = _cast_if_harmless(X, names, reason)
         self._has_missing = None if issparse(X) else np.isnan(self._X).any(axis=0)
 
-    def build(
-        self, estimator: Any, targets: Targets, team: Team | None = None, leaves: Any = None
-    ) -> None:
+    def build(self, estimator: Any, targets: Targets, team: Team | None = None) -> None:
         y: Any = targets.values if targets.columns is None else np.column_stack(targets.columns)
         weights = targets.weights
         if weights is not None:

@@ -43,6 +43,15 @@ class Loss:
 class SquaredError(Loss):
     scale = 2
 
+    def update(self) -> None:
+        np.subtract(self.y, self.scores[:, 0], out=self.residuals[0])
+
+    def mean(self, weights: Weights) -> float:
+        errors = self.residuals[0]
+        if weights is None:  # Unlike `dot`, this does not depend on the BLAS or its threads.
+            return float(np.einsum("i,i", errors, errors)) / len(errors)
+        return _average(errors * errors, weights)
+
 
 class LogLoss(Loss):
     def steps(self, tree: Any, k: int, leaves: np.ndarray, weights: Weights) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The rounds of one boosting fit."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,14 +8,14 @@ from scipy.sparse import issparse
 from sklearn.base import is_classifier
 
 from ..._engine.threads import Team
+from ..._input.options import draw_seed
 from ..._input.targets import GINI, Targets, class_targets
 from ..._kernel.ensemble import boosting as boost
-from .._builder import copy_tree, make_targets
+from .._builder import TreeBuilder, copy_tree, make_targets, rank_features
 from .._compat import BOOSTED_TREE_PARAMETERS, draw_subsample
 from .._predictor import find_leaves, predictor_of
 from .losses import Weights, make_loss
-from .steps import make_builder, make_member
-from .validation import names_of
+from .steps import make_member
 from .weights import check_weights
 
 _TREE_PARAMETERS = (
@@ -59,11 +60,12 @@ class Rounds:
         if is_classifier(model) and model.init in (None, "zero"):
             # Rows that are equal in X and y keep equal residuals, so the grower may merge them.
             targets = targets._replace(labels=class_targets(GINI, [y]).labels)
-        self._builder = make_builder(self._member, X, targets, names_of(model), team)
+        table = rank_features(self._member, X, True, team)
+        self._builder = TreeBuilder(self._member, table, targets, exact=True)
         self._all_targets = targets.weighted(check_weights(self._weights))
         # The grower tells the leaves only of the rows that have weight.
         self._is_told_leaves = self._builder.finds_leaves and model.subsample == 1 and weights.all()
-        self._leaves = np.zeros(len(y), np.int32)
+        self._leaves = np.zeros(self.loss.residuals.shape, np.int32)
 
     def fit_round(self, index: int) -> None:
         """Add the round's trees and scores to the model."""
@@ -89,13 +91,15 @@ class Rounds:
         self.loss.start_round()
         if not np.isfinite(self.loss.residuals).all():
             raise ValueError("boosting diverged: lower learning_rate, or rescale y")
-        targets = self._weigh(weights)
-        for k, residuals in enumerate(self.loss.residuals):
-            estimator = self._fit_tree(targets._replace(values=residuals[:, None]))
-            tree = estimator.tree_
-            steps = self.loss.steps(tree, k, self._leaves, weights)
-            np.copyto(tree.value[:, 0, 0], steps, where=tree.children_left < 0)
-            boost.add_steps(self._leaves, self.model.learning_rate * steps, self.scores[:, k])
+        # The seeds are drawn in order, so that the trees of several classes may grow in any.
+        seeds = [draw_seed(self.random_state) for _ in self.loss.residuals]
+        fit = partial(self._fit_tree, self._weigh(weights), weights, seeds)
+        if self.team is not None and len(seeds) > 1:
+            fitted = self.team.map(partial(fit, self.team.member()), range(len(seeds)))
+        else:
+            fitted = [fit(self.team, k) for k in range(len(seeds))]
+        for k, (estimator, steps) in enumerate(fitted):
+            boost.add_steps(self._leaves[k], self.model.learning_rate * steps, self.scores[:, k])
             self.model.estimators_[index, k] = estimator
         self.loss.update()
 
@@ -106,15 +110,20 @@ class Rounds:
             return self._builder.targets._replace(weights=weights)
         return self._builder.targets.weighted(check_weights(weights))
 
-    def _fit_tree(self, targets: Targets) -> Any:
-        """Also finds every row's leaf."""
-        estimator = copy_tree(self._member)
-        if self._is_told_leaves:
-            self._builder.build(estimator, targets, self.team, self._leaves)
-        else:
-            self._builder.build(estimator, targets, self.team)
-            self._leaves[:] = find_leaves(predictor_of([estimator]), self._X)[:, 0]
-        return estimator
+    def _fit_tree(
+        self, targets: Targets, weights: Weights, seeds: list[int], team: Team | None, k: int
+    ) -> tuple[Any, np.ndarray]:
+        """The round's tree `k`, and the step of each node. This also finds every row's leaf."""
+        estimator, leaves = copy_tree(self._member), self._leaves[k]
+        targets = targets._replace(values=self.loss.residuals[k, :, None])
+        told = leaves if self._is_told_leaves else None
+        self._builder.build(estimator, targets, team, told, seed=seeds[k])
+        if told is None:
+            leaves[:] = find_leaves(predictor_of([estimator]), self._X)[:, 0]
+        tree = estimator.tree_
+        steps = self.loss.steps(tree, k, leaves, weights)
+        np.copyto(tree.value[:, 0, 0], steps, where=tree.children_left < 0)
+        return estimator, steps
 
 
 class Patience:
