@@ -13,7 +13,7 @@ from .repeats import Distinct, find_distinct
 from .threads import Team
 
 _LEAST_SHARED_CELLS = 50_000
-_MOST_SHUFFLED_CELLS = 2**14
+_MOST_SHUFFLED_CELLS = 2**15
 
 
 class Grown(NamedTuple):

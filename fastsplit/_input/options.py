@@ -32,6 +32,8 @@ class Options(NamedTuple):
     # If true, categories that a node lacks follow scikit-learn's rule and not the missing values.
     places_absent_categories: bool = False
     random_splitter: bool = False  # If true, each feature offers one split, at a drawn threshold.
+    draws_missing_side_last: bool = False  # If true, the side of NaN is drawn after the threshold.
+    draws_for_float32: bool = False  # If true, casting a row to float32 does not change its side.
     fused_multiply_add: bool = False  # True if the installed scikit-learn's formulas are fused.
     feed: int = AUTOMATIC  # Tests and benchmarks force a feed by its index in FEEDS.
 

@@ -19,6 +19,7 @@ from .._input.targets import CRITERIA, GINI, POISSON, Targets, class_targets, re
 from .._kernel.grow.thresholds import fill_midpoints, place_for_float32
 from .._kernel.ranking.table import Table
 from ._compat import (
+    DRAWS_MISSING_SIDE_LAST,
     FUSED_MULTIPLY_ADD,
     GROUPS_CLOSE_VALUES,
     categories_of,
@@ -84,7 +85,7 @@ def make_targets(model: Any, y: np.ndarray) -> Targets:
     return regression_targets(criterion, y)
 
 
-def _make_options(model: Any, n_rows: int, tie_break: str) -> Options:
+def _make_options(model: Any, n_rows: int, exact: bool) -> Options:
     def count_rows(size: Any) -> int:
         return min(int(size), NO_LIMIT) if isinstance(size, Integral) else math.ceil(size * n_rows)
 
@@ -95,7 +96,7 @@ def _make_options(model: Any, n_rows: int, tie_break: str) -> Options:
         monotonic = sign * np.asarray(model.monotonic_cst, np.int8)
     min_samples_leaf = count_rows(model.min_samples_leaf)
     return Options(
-        tie_rule=TIE_RULES[tie_break],
+        tie_rule=TIE_RULES[model.tie_break if exact else "random"],
         min_samples_leaf=min_samples_leaf,
         min_samples_split=max(count_rows(model.min_samples_split), 2 * min_samples_leaf),
         min_weight_fraction_leaf=model.min_weight_fraction_leaf,
@@ -106,6 +107,8 @@ def _make_options(model: Any, n_rows: int, tie_break: str) -> Options:
         monotonic=monotonic,
         places_absent_categories=True,
         random_splitter=model.splitter == "random",
+        draws_missing_side_last=DRAWS_MISSING_SIDE_LAST,
+        draws_for_float32=exact,
         fused_multiply_add=FUSED_MULTIPLY_ADD,
     )
 
@@ -129,7 +132,7 @@ class TreeBuilder:
         self.targets = targets
         self.finds_leaves = not model.ccp_alpha  # pruning renumbers them
         self._exact, self._single_tree, self._shape = exact, False, shape_of(model)
-        self._options = _make_options(model, n_rows, model.tie_break if exact else "random")
+        self._options = _make_options(model, n_rows, exact)
 
     def build(
         self,
@@ -138,8 +141,9 @@ class TreeBuilder:
         team: Team | None = None,
         leaves: np.ndarray | None = None,
         prunes: bool = True,
+        seed: int | None = None,
     ) -> None:
-        """Set the estimator's `tree_`, grown from its `random_state`.
+        """Set the estimator's `tree_`, grown from its `random_state`, or a `seed` drawn from that.
 
         `targets` are the builder's own, perhaps with other weights or values. If `finds_leaves`,
         `leaves` (int32) may be given to receive the leaf of each row that has weight.
@@ -147,7 +151,8 @@ class TreeBuilder:
         grower, targets = self._prepare(estimator, targets)
         if limits_total_decrease(estimator):
             grower = _limit_total_decrease(grower, targets)
-        grown = grower.grow(targets, draw_seed(estimator.random_state), team, leaves)
+        seed = draw_seed(estimator.random_state) if seed is None else seed
+        grown = grower.grow(targets, seed, team, leaves)
         del grower
         seeds = take_seeds(grown, self._shape) if self._options.random_splitter else None
         if self._exact:

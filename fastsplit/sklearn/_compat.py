@@ -44,6 +44,8 @@ HAS_CATEGORIES = _VERSION >= (1, 10)
 DRAWS_ROWS_BY_WEIGHT = _VERSION >= (1, 9)
 # Whether values within 1e-7 of each other are one value to its splitter.
 GROUPS_CLOSE_VALUES = _VERSION >= (1, 8)
+# Whether its random splitter draws the side of missing values after the threshold.
+DRAWS_MISSING_SIDE_LAST = _VERSION < (1, 10)
 # What boosting passes on to its trees besides the limits on their size.
 BOOSTED_TREE_PARAMETERS = () if _VERSION >= (1, 9) else ("criterion",)
 

@@ -22,6 +22,7 @@ from fastsplit.sklearn._version import installed_version
 from support.estimator_cases import (
     BOOSTERS,
     EPOCH,
+    EXTRA,
     FORESTS,
     TREES,
     diamonds,
@@ -39,6 +40,18 @@ from support.estimator_cases import (
 def timed(kind):
     X, y = table(kind)
     return pd.DataFrame({"size": X[:, 1] / 10, "time": EPOCH + X[:, 0] * 8}), y
+
+
+@pytest.mark.parametrize("kind", EXTRA)
+@pytest.mark.parametrize("missing", [0, 0.3])
+def test_random_thresholds_convert_unless_float32_merges_the_values(kind, missing):
+    X, y = table(kind, 3000)
+    X = (X / 10).round(1)
+    X[np.random.default_rng(0).random(X.shape) < missing] = np.nan
+    model = make(kind).fit(X[:300], y[:300])
+    assert_array_equal(to_sklearn(model).apply(X), model.apply(X))
+    with pytest.raises(ValueError, match="column 'time'"):
+        to_sklearn(make(kind).fit(*timed(kind)))
 
 
 @every_estimator

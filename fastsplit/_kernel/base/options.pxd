@@ -14,6 +14,7 @@ cdef class Options:
     cdef Py_ssize_t min_samples_leaf, min_samples_split, max_depth, max_features, max_leaf_nodes
     cdef double min_weight_leaf, min_impurity_decrease
     cdef bint searches_all_features, places_absent_categories, random_splitter, fused_multiply_add
+    cdef bint draws_missing_side_last, draws_for_float32
     cdef bint draws_features  # If so, one sequence of random numbers runs through all nodes.
     cdef uint32_t seed
     cdef bint is_constrained

@@ -24,6 +24,8 @@ cdef class Options:
         self.min_impurity_decrease = given.min_impurity_decrease
         self.places_absent_categories = given.places_absent_categories
         self.random_splitter = given.random_splitter
+        self.draws_missing_side_last = given.draws_missing_side_last
+        self.draws_for_float32 = given.draws_for_float32
         self.fused_multiply_add = given.fused_multiply_add
         self.is_constrained = given.monotonic is not None
         if self.is_constrained:

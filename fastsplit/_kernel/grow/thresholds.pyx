@@ -1,10 +1,11 @@
 """Place the thresholds of a grown tree, or of a list of splits."""
-from libc.math cimport INFINITY, isinf, isnan, nextafter, nextafterf
+from libc.math cimport INFINITY, isinf, isnan
 from libc.stdint cimport uint32_t
 
-from ..ranking.feature cimport Feature, value_of
-from ..base.tree_node cimport TreeNode
+from ..base.floats cimport as_after_cast
 from ..base.memory cimport address_of
+from ..base.tree_node cimport TreeNode
+from ..ranking.feature cimport Feature, value_of
 from ..ranking.table cimport Table
 
 import numpy as np
@@ -46,16 +47,6 @@ def midpoints_of_ranks(Table table not None, const uint32_t[::1] lower, const ui
     return thresholds
 
 
-cdef inline double as_after_cast(double threshold) noexcept nogil:
-    """The threshold that sends each float64 where `threshold` sends its float32 rounding."""
-    cdef float below = <float>threshold
-    cdef double edge
-    if below > threshold:
-        below = nextafterf(below, -INFINITY)
-    edge = <double>below / 2 + <double>nextafterf(below, INFINITY) / 2
-    return edge if <float>edge == below else nextafter(edge, -INFINITY)
-
-
 def follow_float32_cast(double[:] thresholds):
     cdef Py_ssize_t i
     for i in range(thresholds.shape[0]):
@@ -70,22 +61,28 @@ def place_for_float32(nodes, upper_values):
     """
     cdef TreeNode* node = <TreeNode*>address_of(nodes)
     cdef const double* uppers = <const double*>address_of(upper_values)
-    cdef double lower, upper
-    cdef float short_lower, short_upper
     cdef Py_ssize_t i, n = len(nodes)
     cdef list inexpressible = []
     with nogil:
         for i in range(n):
-            lower, upper = node[i].threshold, uppers[i]
-            short_lower, short_upper = <float>lower, <float>upper
-            node[i].threshold = midpoint(lower, upper)
-            if (short_lower == lower) & (short_upper == upper) | isnan(upper):
-                continue
-            if short_lower < short_upper and not isinf(short_lower) and not isinf(short_upper):
-                node[i].threshold = as_after_cast(midpoint(short_lower, short_upper))
-            elif not short_lower <= node[i].threshold < short_upper or (
-                isinf(short_upper) and not isinf(upper)
-            ):
+            if not place(&node[i].threshold, uppers[i], node[i].left < 0):
                 with gil:
                     inexpressible.append((node[i].feature, node[i].threshold))
     return inexpressible
+
+
+cdef inline bint place(double* threshold, double upper, bint is_leaf) noexcept nogil:
+    """Replace the value below the split, and return whether float32 can express the result."""
+    cdef double lower = threshold[0]
+    cdef float short_lower = <float>lower, short_upper = <float>upper
+    threshold[0] = midpoint(lower, upper)
+    if (short_lower == lower) & (short_upper == upper) & ((lower != upper) | is_leaf):
+        return True
+    if isnan(upper):
+        return True
+    if lower == upper:  # The random splitter has placed it already.
+        return as_after_cast(lower) == lower
+    if short_lower < short_upper and not isinf(short_lower) and not isinf(short_upper):
+        threshold[0] = as_after_cast(midpoint(short_lower, short_upper))
+        return True
+    return short_lower <= threshold[0] < short_upper and (isinf(upper) or not isinf(short_upper))

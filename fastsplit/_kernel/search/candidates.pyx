@@ -113,7 +113,9 @@ cdef inline bint examine(Candidates candidates, int32_t j, uint32_t* state) noex
     if feature.categorical:
         candidates.thresholds[j] = draw_subset(feature, candidates.stats, ranks, state)
     else:
-        candidates.thresholds[j] = draw_threshold(feature, ranks, state)
+        candidates.thresholds[j] = draw_threshold(
+            feature, ranks, candidates.stats.data.options, state
+        )
     return True
 
 

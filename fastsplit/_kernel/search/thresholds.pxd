@@ -1,6 +1,8 @@
 # The random splitter's one split of each feature, drawn as scikit-learn draws it.
 from libc.stdint cimport uint8_t, uint32_t
 
+from ..base.floats cimport as_after_cast
+from ..base.options cimport Options
 from ..base.random cimport MOST_RANDOM, is_in_random_subset, next_random
 from ..criteria.stats cimport NodeStats
 from ..ranking.feature cimport Feature, rank_at, value_of
@@ -14,23 +16,30 @@ cdef struct Threshold:
 
 
 cdef inline Threshold draw_between(
-    double lowest, double highest, bint has_missing, uint32_t* state
+    double lowest, double highest, bint has_missing, Options options, uint32_t* state
 ) noexcept nogil:
     """The threshold is uniform between the node's lowest value and its highest."""
-    cdef bint missing_left = has_missing and next_random(state) & 1
+    cdef bint missing_left = False
+    if has_missing and not options.draws_missing_side_last:
+        missing_left = next_random(state) & 1
     cdef double value = (highest - lowest) * next_random(state) / <double>MOST_RANDOM + lowest
-    # The test also fails after an overflow, and for infinite values.
-    return Threshold(value if value < highest else lowest, 0, has_missing, missing_left)
+    if has_missing and options.draws_missing_side_last:
+        missing_left = next_random(state) & 1
+    if not value < highest:  # That includes an overflow, and infinite values.
+        value = lowest
+    if options.draws_for_float32:
+        value = moved_for_float32(value, lowest, highest)
+    return Threshold(value, 0, has_missing, missing_left)
 
 
 cdef inline Threshold draw_threshold(
-    const Feature* feature, Range ranks, uint32_t* state
+    const Feature* feature, Range ranks, Options options, uint32_t* state
 ) noexcept nogil:
     cdef bint has_missing = ranks.lowest < feature.has_missing
     cdef uint32_t half, rank = ranks.before_lowest + 1 if has_missing else ranks.lowest
     cdef uint32_t n_ranks = ranks.highest - rank
     cdef Threshold threshold = draw_between(
-        value_of(feature, rank), value_of(feature, ranks.highest), has_missing, state
+        value_of(feature, rank), value_of(feature, ranks.highest), has_missing, options, state
     )
     while n_ranks > 1:
         half = n_ranks // 2
@@ -38,6 +47,14 @@ cdef inline Threshold draw_threshold(
         n_ranks -= half
     threshold.last_left = rank
     return threshold
+
+
+cdef inline double moved_for_float32(double value, double lowest, double highest) noexcept nogil:
+    """The value stays only if float32 cannot tell the node's values apart."""
+    cdef double moved = as_after_cast(value)
+    if not lowest <= moved < highest:
+        moved = as_after_cast(<float>lowest)
+    return moved if lowest <= moved and (moved < highest or lowest == highest) else value
 
 
 cdef inline uint32_t goes_right(Threshold threshold, uint32_t rank) noexcept nogil:

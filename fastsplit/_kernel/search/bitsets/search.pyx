@@ -162,7 +162,8 @@ cdef inline bint list_column(
     """List the feature's splits, and return whether it varies in the node."""
     if sets.candidates.thresholds != NULL:
         return list_random_split(
-            &sets.splits, column, sets.candidates.thresholds + column.index, state
+            &sets.splits, column, sets.candidates.thresholds + column.index,
+            sets.candidates.stats.data.options, state,
         )
     if has_one_split:
         return list_only_split(&sets.splits, column)

@@ -2,6 +2,7 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
+from ...base.options cimport Options
 from ...base.platform cimport count_ones, lowest_one
 from ..ranges cimport differ
 from ..thresholds cimport Threshold, draw_between
@@ -83,7 +84,7 @@ cdef inline bint range_varies(const Column* column, uint64_t rows) noexcept nogi
 
 
 cdef inline bint list_random_split(
-    SplitList* splits, Column* column, Threshold* threshold, uint32_t* state
+    SplitList* splits, Column* column, Threshold* threshold, Options options, uint32_t* state
 ) noexcept nogil:
     """Return whether the feature varies in the node. Only then is a threshold drawn."""
     cdef uint64_t missing = column.missing & splits.rows, rest = splits.rows & ~missing, left = 0
@@ -97,7 +98,7 @@ cdef inline bint list_random_split(
         lowest == highest or column.feature.close_ranks and not range_varies(column, splits.rows)
     ):
         return False
-    threshold[0] = draw_between(lowest, highest, missing != 0, state)
+    threshold[0] = draw_between(lowest, highest, missing != 0, options, state)
     rest = splits.rows & ~missing
     while rest:
         left |= <uint64_t>(column.values[lowest_one(rest)] <= threshold.value) << lowest_one(rest)
