@@ -159,8 +159,8 @@ def test_any_input_gets_the_same_result_warning_or_error(kind, has_names, subtes
     for name, form in FORMS.items():
         if kind is ensemble.IsolationForest and name in ("overflow", "long indices"):
             continue  # The patch scores these without NumPy's warning or Cython's error.
-        if name == "sparse NaN" and installed_version() < (1, 8):
-            continue  # That version ignores the side that a split has for missing values.
+        if name == "sparse NaN" and installed_version() < (1, 10):
+            continue  # Those versions ignore the side that a split has for missing values.
         with subtests.test(name):
             assert_same(model, form(X.copy()))
 
