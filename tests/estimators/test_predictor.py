@@ -55,6 +55,17 @@ def test_edited_node_sizes_change_no_leaf(size):
     assert_array_equal(model.apply(X), expected)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_loop_that_few_of_many_rows_reach_is_refused(dtype):
+    X, y = table(TREES[1], n_rows=3000)
+    model = make(TREES[1]).fit(X, y)
+    tree = model.tree_
+    node = np.flatnonzero((tree.n_node_samples == 2) & (tree.children_left >= 0))[0]
+    tree.children_left[node] = tree.children_right[node] = node
+    with pytest.raises(ValueError, match="damaged"):
+        model.predict(X.astype(dtype))
+
+
 @pytest.mark.parametrize("n_classes", [1, 2, 3, 11, 200])
 @pytest.mark.parametrize("n_rows", [1, 50, 3000])
 @pytest.mark.parametrize("n_jobs", [1, 2])
