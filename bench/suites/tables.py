@@ -19,7 +19,9 @@ LEAFWISE = Model(
     "GradientBoosting", {"max_leaf_nodes": 31, "min_samples_leaf": 20, "max_depth": None}
 )
 
-PEER_LIMIT = 3  # Seconds.
+# The seconds after which a peer's forest is stopped.
+INTELEX_LIMIT = 4
+EXACT_PEER_LIMIT = 2
 
 
 def forest(scale: Scale, family: str = "RandomForest") -> Model:
@@ -67,9 +69,9 @@ def peer_forests(scale: Scale) -> Iterator[Job]:
             yield job(ESTIMATOR, partial(time_fit, ESTIMATOR, model, workload, budget))
             for peer in peers.PEERS:
                 run = partial(peers.time_forest, peer, model, workload, budget)
-                yield job(peer, run, PEER_LIMIT)
+                yield job(peer, run, INTELEX_LIMIT if peer == "intelex" else EXACT_PEER_LIMIT)
             if snap_ml:
-                run = partial(peers.time_snap_ml, snap_ml, model, workload, PEER_LIMIT)
+                run = partial(peers.time_snap_ml, snap_ml, model, workload, EXACT_PEER_LIMIT)
                 yield job("Snap ML", run)
 
 
