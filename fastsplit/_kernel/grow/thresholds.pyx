@@ -61,14 +61,15 @@ def place_for_float32(nodes, upper_values):
     """
     cdef TreeNode* node = <TreeNode*>address_of(nodes)
     cdef const double* uppers = <const double*>address_of(upper_values)
-    cdef Py_ssize_t i, n = len(nodes)
-    cdef list inexpressible = []
+    cdef Py_ssize_t i, n_listed = 0, n = len(nodes)
+    inexpressible = np.empty(n, np.intp)
+    cdef Py_ssize_t* ids = <Py_ssize_t*>address_of(inexpressible)
     with nogil:
         for i in range(n):
             if not place(&node[i].threshold, uppers[i], node[i].left < 0):
-                with gil:
-                    inexpressible.append((node[i].feature, node[i].threshold))
-    return inexpressible
+                ids[n_listed] = i
+                n_listed += 1
+    return [(node[ids[i]].feature, node[ids[i]].threshold) for i in range(n_listed)]
 
 
 cdef inline bint place(double* threshold, double upper, bint is_leaf) noexcept nogil:

@@ -39,7 +39,7 @@ class _TreeFit:
             return
         targets = make_targets(tree, y)
         n_trees = getattr(scope and scope.ensemble, "n_estimators", 1)
-        if weights is not None and sees_few_rows(tree, X, np.count_nonzero(weights), n_trees):
+        if weights is not None and sees_few_rows(tree, X, int(np.count_nonzero(weights)), n_trees):
             builder: TreeBuilder = SampleBuilder(tree, X, targets, exact=False)
         elif scope:
             table = scope.table_for(tree, X, may_change=not self.is_member)
