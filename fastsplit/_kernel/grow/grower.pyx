@@ -132,12 +132,15 @@ cdef class Grower:
 
 cdef int grow_depth_first(Grower grower, Node node, Py_ssize_t defer_below) except -1 nogil:
     cdef Py_ssize_t n_pending = 0, most_levels = grower.data.options.max_depth - node.depth
+    cdef Py_ssize_t most_nodes
     cdef Leaf leaf
     grower.splitter.may_presort = defer_below == 0
     if defer_below == 0:
         # Pages that stay unused cost nothing, whereas growing the buffer leaves copies behind.
-        reserve(&grower.tree.nodes, sizeof(TreeNode) * min(
-            2 * (node.end - node.start), <Py_ssize_t>2 << min(most_levels, 19)
+        most_nodes = min(2 * (node.end - node.start), <Py_ssize_t>2 << min(most_levels, 19))
+        reserve(&grower.tree.nodes, sizeof(TreeNode) * most_nodes)
+        reserve(&grower.tree.values, min(
+            sizeof(double) * grower.data.n_outputs * grower.data.n_labels * most_nodes, 1U << 26
         ))
     while True:
         leave_copies_before(&grower.copies, grower.data, node.start)
