@@ -12,6 +12,7 @@ from .._kernel.ranking.table import Table
 from .repeats import Distinct, find_distinct
 from .threads import Team
 
+_LEAST_LEAVES_TO_SORT = 8
 _LEAST_SHARED_CELLS = 50_000
 _MOST_SHUFFLED_CELLS = 2**15
 
@@ -52,9 +53,12 @@ class TreeGrower:
         options = with_cheapest_ties(options, targets, table.n_rows, table.n_features)
         if options.random_splitter:
             table = table.with_sorted_values()
-        self.table, self.options = table, options
         self._labels = targets.labels
         self._distinct = find_distinct(table, targets, options)
+        # Best-first growth searches its large nodes again and again, as small leaves peel off.
+        if options.max_leaf_nodes >= _LEAST_LEAVES_TO_SORT and not options.random_splitter:
+            table = table.with_sorted_rows()
+        self.table, self.options = table, options
 
     def grow(
         self,

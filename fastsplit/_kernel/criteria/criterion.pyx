@@ -161,7 +161,7 @@ cdef int replace_items(Criterion criterion, Py_ssize_t size) except -1 with gil:
 cdef void encode_rows(
     Criterion criterion, const uint32_t* rows, Py_ssize_t n, Item* items
 ) noexcept nogil:
-    """Write the items of some ascending rows."""
+    """Write the items of some rows."""
     cdef Py_ssize_t i = 0, k, size, n_outputs = criterion.data.n_outputs
     cdef const uint32_t* labels
     cdef const int32_t* index_of_label

@@ -31,6 +31,7 @@ cdef class Dataset:
     cdef uint32_t* samples  # The rows that have weight. Each node is an ascending stretch of them.
     cdef Py_ssize_t n_samples, n_features, n_outputs, n_labels
     cdef Py_ssize_t most_ranks, most_categories  # Over the numeric and the categorical dense ones.
+    cdef Py_ssize_t mean_ranks  # Of the dense features, counting at most 512 of each.
     cdef double total_weight
     cdef Impurity impurity
     cdef bint classifies, logarithmic, whole_weights, has_labels, has_coarse_ranks
@@ -57,10 +58,14 @@ cdef inline double target_of(Dataset data, Py_ssize_t row, Py_ssize_t output) no
 cdef inline const cell_t* gathered(
     const cell_t* cells, Py_ssize_t stride, const uint32_t* rows, Py_ssize_t n, cell_t* spare
 ) noexcept nogil:
-    """The cells of some ascending rows side by side, as vector instructions need them."""
+    """The cells of some rows side by side, as vector instructions need them."""
     cdef Py_ssize_t i
+    cdef uint32_t gaps = 0
     if stride == 1 and n > 8 and rows[n - 1] - rows[0] == n - 1:
-        return cells + rows[0]
+        for i in range(n):
+            gaps |= rows[i] - rows[0] - <uint32_t>i
+        if gaps == 0:
+            return cells + rows[0]
     for i in range(n):
         spare[i] = cells[rows[i] * stride]
     return spare

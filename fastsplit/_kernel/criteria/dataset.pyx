@@ -39,11 +39,13 @@ cdef void read_features(Dataset data, Table table) noexcept:
     for i in range(data.n_dense):
         feature = data.features + data.dense_features[i]
         n_mostly_lowest += feature.mostly_lowest
+        data.mean_ranks += min(feature.n_ranks, 512)
         data.has_coarse_ranks |= feature.coarse
         if feature.categorical:
             data.most_categories = max(data.most_categories, feature.n_ranks)
         else:
             data.most_ranks = max(data.most_ranks, feature.n_ranks)
+    data.mean_ranks //= max(data.n_dense, 1)
     data.mostly_lowest = 2 * n_mostly_lowest > data.n_dense
 
 

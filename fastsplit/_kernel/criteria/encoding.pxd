@@ -115,7 +115,7 @@ cdef inline bint still_fits(NodeStats stats, const Encoding* encoding) noexcept 
 cdef inline vectorised encode_sums(
     Dataset data, Encoding encoding, const uint32_t* rows, Py_ssize_t n, Item* items
 ) noexcept nogil:
-    """Encode up to ROWS_AT_ONCE ascending rows."""
+    """Encode up to ROWS_AT_ONCE rows."""
     cdef double spare_weights[ROWS_AT_ONCE]
     cdef double spare_targets[ROWS_AT_ONCE]
     cdef uint32_t spare_labels[ROWS_AT_ONCE]

@@ -23,6 +23,7 @@ cdef struct Feature:
     Py_ssize_t stride
     void* ranks  # There is one for each row, of `width` bytes. A sparse feature has none.
     uint32_t* row_of_rank
+    const uint32_t* sorted_rows  # All rows in order of rank, or NULL.
     uint32_t n_ranks
     uint32_t close_ranks  # Ranks that are further apart than this are always `separable`.
     uint32_t usual_rank  # Of a sparse or a coarse feature: see sparse.pyx and coarse.pyx.
@@ -84,6 +85,7 @@ cdef inline void take_ranks(
     Feature* feature, const uint32_t* rows, Py_ssize_t n, char** free
 ) noexcept nogil:
     """Point the feature at a copy of some rows' ranks, made as by `take`."""
+    feature.sorted_rows = NULL
     if feature.width == 1:
         feature.ranks = take(<const uint8_t*>feature.ranks, rows, n, free)
     elif feature.width == 2:

@@ -7,7 +7,9 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from ..base.memory cimport reserve
-from .feature cimport FLOAT32, FLOAT64, INTEGER, TIME, rank_at, separable, take_ranks, value_of
+from .feature cimport (
+    FLOAT32, FLOAT64, INTEGER, TIME, is_plain, rank_at, separable, take_ranks, value_of,
+)
 from .network cimport LANES, MOST_NETWORK_ROWS
 from .ranker cimport Ranker
 from .ranks cimport rank_neighbours
@@ -116,6 +118,20 @@ cdef class Table:
                 values += feature.n_ranks
         return twin
 
+    def with_sorted_rows(self):
+        """The same table, but each feature of many values also lists the rows in its order."""
+        cdef Table twin = derive(self, self.n_rows)
+        cdef Py_ssize_t j, n = self.n_rows
+        features = [j for j in range(self.n_features) if has_wide_bins(self.features + j)]
+        cdef uint32_t* rows = <uint32_t*>reserve(&twin._storage, 4 * (len(features) + 1) * n + 8)
+        cdef uint32_t* starts = rows + len(features) * n
+        for j in features:
+            with nogil:
+                sort_by_counting(twin.features + j, n, starts, rows)
+            twin.features[j].sorted_rows, rows = rows, rows + n
+            PyErr_CheckSignals()
+        return twin
+
     def n_distinct(self, Py_ssize_t j):
         return self.features[j].n_ranks - self.features[j].has_missing
 
@@ -165,6 +181,25 @@ cdef Table derive(Table table, Py_ssize_t n_rows):
     derived.sparse, derived._source = table.sparse, table
     list_dense_features(derived)
     return derived
+
+
+cdef inline bint has_wide_bins(const Feature* feature) noexcept:
+    """Whether histograms will often put several of its ranks in one bin."""
+    return is_plain(feature) and feature.n_ranks > 256
+
+
+cdef void sort_by_counting(
+    const Feature* feature, Py_ssize_t n_rows, uint32_t* starts, uint32_t* rows
+) noexcept nogil:
+    cdef Py_ssize_t i
+    memset(starts, 0, (feature.n_ranks + 1) * sizeof(uint32_t))
+    for i in range(n_rows):
+        starts[rank_at(feature, i) + 1] += 1
+    for i in range(feature.n_ranks):
+        starts[i + 1] += starts[i]
+    for i in range(n_rows):
+        rows[starts[rank_at(feature, i)]] = i
+        starts[rank_at(feature, i)] += 1
 
 
 cdef copy_out(void* data, Py_ssize_t n, int width):

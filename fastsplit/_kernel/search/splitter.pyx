@@ -217,7 +217,7 @@ cdef int search_histograms(Splitter splitter, Node* node, Split* split) except -
     cdef Histogram histogram
     if splitter.bins is None:
         prepare_histograms(splitter)
-    splitter.bins.n_opened = 0
+    splitter.bins.n_opened, splitter.bins.has_marked_node = 0, False
     if node.histograms == NULL:
         build_histograms(splitter.histograms, node)
     if splitter.candidates.n > n:

@@ -112,7 +112,7 @@ cdef inline bint prefilters_later(Criterion criterion) noexcept nogil:
 
 cdef inline Py_ssize_t most_prefiltered(Dataset data) noexcept nogil:
     """The prefilter reads every cell. The other feeds gain more from few values and from zeros."""
-    cdef Py_ssize_t n_rows = 0 if data.mostly_lowest else 4 * data.most_ranks
+    cdef Py_ssize_t n_rows = 0 if data.mostly_lowest else 4 * data.mean_ranks
     return min(max(n_rows, <Py_ssize_t>ALWAYS_PREFILTERED), <Py_ssize_t>MOST_PREFILTERED)
 
 
@@ -126,4 +126,4 @@ cdef inline bint has_upper_bound(Criterion criterion) noexcept nogil:
 cdef inline bint fills_bins(
     Criterion criterion, Py_ssize_t n_rows, Py_ssize_t rows_per_channel
 ) noexcept nogil:
-    return n_rows >= min(rows_per_channel, 2 * criterion.data.most_ranks) * n_channels(criterion)
+    return n_rows >= min(rows_per_channel, 2 * criterion.data.mean_ranks) * n_channels(criterion)

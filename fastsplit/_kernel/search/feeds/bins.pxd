@@ -13,6 +13,8 @@ cdef class Bins:
     cdef Feed feed
     cdef uint8_t* is_open  # By bin.
     cdef uint32_t* open_rows
+    cdef uint8_t* is_in_node  # By row. It is out of date unless `has_marked_node`.
+    cdef bint has_marked_node
     cdef Item* sparse_cells  # The histogram of one sparse feature.
     cdef Py_ssize_t n_opened  # The rows fed one by one in this node, over all features.
 

@@ -1,9 +1,10 @@
 """Feeds from a histogram: its bins whole, or the rows of its open bins and the others merged."""
 cimport cython
 from libc.stdint cimport int64_t, uint16_t, uint64_t
+from libc.string cimport memset
 
 from ...base.blocks cimport allocate
-from ...base.keys cimport position_of, rank_of
+from ...base.keys cimport make_key, position_of, rank_of
 from ...base.platform cimport vectorised
 from ...base.threads cimport count_work
 from ...criteria.criterion cimport encode_rows, reserve_items
@@ -17,6 +18,9 @@ from ..feed cimport append_key, append_total, finish_feed, reserve_keys, start_f
 from .histogram cimport MOST_CHANNELS, bin_of, counts_rows, n_channels
 from .open_bins cimport mark_open_bins
 from .sorted cimport sort_by_rank
+
+cdef enum:
+    MOST_ROWS_LOOKED_UP = 32  # For each row of the node. A smaller node reads its own rows.
 
 
 @cython.final
@@ -87,16 +91,24 @@ cdef int open_bin_feed(
     cdef const Feature* column = bins.feed.criterion.data.features + feature
     cdef Py_ssize_t i, b, size, first_item, done = 1
     cdef bint has_usual = False
-    cdef Py_ssize_t n = list_open_rows(
-        bins, bins.feed.criterion.stats, column, histogram, lower_bound, &has_usual
-    )
+    if not mark_open_bins(
+        bins.feed.criterion, histogram, column.has_missing, lower_bound, bins.is_open
+    ):
+        return 0
+    cdef Py_ssize_t n = look_up_open_rows(bins, bins.feed.criterion.stats, column, histogram)
+    cdef bint are_sorted = n > 0
+    if not are_sorted:
+        n = list_open_rows(bins, bins.feed.criterion.stats, column, histogram, &has_usual)
     if n == 0:
         return 0
     size = n + histogram.n_bins * n_channels(bins.feed.criterion) + 1
     reserve_items(bins.feed.criterion, size)
     start_feed(bins.feed, n, size)
     cdef uint64_t* keys = reserve_keys(bins.feed, 2 * n)
-    if column.coarse:
+    if are_sorted:
+        for i in range(n):
+            keys[i] = make_key(rank_at(column, bins.open_rows[i]), i)
+    elif column.coarse:
         sort_coarse_rows(column, bins.open_rows, n, keys)
     else:
         sort_by_rank(column, bins.open_rows, n, keys, keys + n, False)
@@ -124,17 +136,63 @@ cdef int open_bin_feed(
     return 1
 
 
+cdef Py_ssize_t look_up_open_rows(
+    Bins bins, NodeStats stats, const Feature* feature, const Histogram* histogram
+) except -1 nogil:
+    """Take the open bins' rows from the table's sorted rows, or return 0 if that is not quicker."""
+    cdef Py_ssize_t i, start, end = 0, b = 1, n = 0, n_rows = stats.data.n_rows
+    cdef const uint32_t* rows = feature.sorted_rows
+    cdef uint32_t* found = bins.open_rows
+    if rows == NULL or stats.n_rows * MOST_ROWS_LOOKED_UP < n_rows:
+        return 0
+    cdef const uint8_t* is_in_node = mark_node(bins, stats)
+    while b < histogram.n_bins:
+        if bins.is_open[b]:
+            start = start_of_bin(feature, histogram.shift, b, end, n_rows)
+            while b < histogram.n_bins and bins.is_open[b]:
+                b += 1
+            end = start_of_bin(feature, histogram.shift, b, start, n_rows)
+            for i in range(start, end):
+                found[n] = rows[i]
+                n += is_in_node[rows[i]]
+        b += 1
+    count_work(stats.data.threads, stats.n_rows)
+    return n
+
+
+cdef inline Py_ssize_t start_of_bin(
+    const Feature* feature, int shift, Py_ssize_t b, Py_ssize_t low, Py_ssize_t high
+) noexcept nogil:
+    """A binary search of the sorted rows."""
+    cdef Py_ssize_t middle
+    cdef bint is_before
+    while low < high:
+        middle = (low + high) >> 1
+        is_before = bin_of(rank_at(feature, feature.sorted_rows[middle]), shift) < b
+        low, high = middle + 1 if is_before else low, high if is_before else middle
+    return low
+
+
+cdef inline const uint8_t* mark_node(Bins bins, NodeStats stats) except NULL nogil:
+    cdef Py_ssize_t i
+    if bins.is_in_node == NULL:
+        bins.is_in_node = <uint8_t*>allocate(stats.data.arena, stats.data.n_rows, 1)
+    cdef uint8_t* is_in_node = bins.is_in_node
+    cdef const uint32_t* rows = stats.rows
+    if not bins.has_marked_node:
+        memset(is_in_node, False, stats.data.n_rows)
+        for i in range(stats.n_rows):
+            is_in_node[rows[i]] = True
+        bins.has_marked_node = True
+    return is_in_node
+
+
 cdef Py_ssize_t list_open_rows(
-    Bins bins, NodeStats stats, const Feature* feature, const Histogram* histogram,
-    double lower_bound, bint* has_usual,
+    Bins bins, NodeStats stats, const Feature* feature, const Histogram* histogram, bint* has_usual
 ) except -1 nogil:
     """The rows ascend, but for a last one that may stand for a coarse feature's usual value."""
     cdef Py_ssize_t n = 0
     cdef const uint32_t* row = stats.rows
-    if not mark_open_bins(
-        bins.feed.criterion, histogram, feature.has_missing, lower_bound, bins.is_open
-    ):
-        return 0
     if feature.coarse and histogram.shift == 0:
         has_usual[0], bins.is_open[feature.usual_rank] = bins.is_open[feature.usual_rank], False
     if feature.width == 1:
