@@ -25,6 +25,7 @@ cdef class Dataset:
     cdef const uint32_t* table_rows  # Which row of the table each one is. NULL outside a copy.
 
     cdef SparseIndex sparse  # None if no feature is sparse.
+    cdef const Feature* bundles
     cdef const int32_t* dense_features
     cdef Py_ssize_t n_dense
 

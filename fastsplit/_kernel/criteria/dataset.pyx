@@ -35,7 +35,7 @@ cdef void read_features(Dataset data, Table table) noexcept:
     cdef const Feature* feature
     data.features, data.n_features, data.n_rows = table.features, table.n_features, table.n_rows
     data.dense_features, data.n_dense = table.dense_features, table.n_dense
-    data.sparse = table.sparse
+    data.sparse, data.bundles = table.sparse, table.bundles
     for i in range(data.n_dense):
         feature = data.features + data.dense_features[i]
         n_mostly_lowest += feature.mostly_lowest

@@ -28,7 +28,9 @@ cdef struct Feature:
     uint32_t close_ranks  # Ranks that are further apart than this are always `separable`.
     uint32_t usual_rank  # Of a sparse or a coarse feature: see sparse.pyx and coarse.pyx.
     uint32_t slot  # Of a dense feature: its place among the dense ones.
+    uint32_t bundle  # The number of its bundle, or 0: see bundles.pxd.
     Kind kind
+    uint8_t bundle_stride
     uint8_t width
     uint8_t has_missing  # If this is true, rank 0 means missing.
     uint8_t categorical
@@ -85,7 +87,7 @@ cdef inline void take_ranks(
     Feature* feature, const uint32_t* rows, Py_ssize_t n, char** free
 ) noexcept nogil:
     """Point the feature at a copy of some rows' ranks, made as by `take`."""
-    feature.sorted_rows = NULL
+    feature.sorted_rows, feature.bundle = NULL, 0
     if feature.width == 1:
         feature.ranks = take(<const uint8_t*>feature.ranks, rows, n, free)
     elif feature.width == 2:

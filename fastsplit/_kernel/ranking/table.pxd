@@ -11,6 +11,7 @@ cdef class Table:
     cdef SparseIndex sparse  # None if no feature is sparse.
     cdef int32_t* dense_features
     cdef Py_ssize_t n_dense
+    cdef Feature* bundles
     cdef object _source
     cdef bint _groups_close
-    cdef Buffer _records, _storage
+    cdef Buffer _records, _storage, _bundles

@@ -7,6 +7,7 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from ..base.memory cimport reserve
+from .bundles cimport make_bundles
 from .feature cimport (
     FLOAT32, FLOAT64, INTEGER, TIME, is_plain, rank_at, separable, take_ranks, value_of,
 )
@@ -59,6 +60,7 @@ cdef class Table:
     def __dealloc__(self):
         free(self._records.data)
         free(self._storage.data)
+        free(self._bundles.data)
 
     def rank(self, Py_ssize_t start, Py_ssize_t end, bint wide=False, bint coarse=False):
         """Rank features `start` to `end`. Threads may do this for different features at once.
@@ -91,6 +93,12 @@ cdef class Table:
         self.sparse = index_dummies(self.features, self.n_features, self.n_rows)
         list_dense_features(self)
 
+    def bundle(self):
+        """Bundle the features of few values, for quicker histograms."""
+        with nogil:
+            make_bundles(self.features, self.n_features, self.n_rows, &self._bundles)
+        self.bundles = <Feature*>self._bundles.data
+
     def take(self, const uint32_t[::1] rows):
         """A table of some rows, with the same ranks. No feature may be sparse."""
         cdef Py_ssize_t j, n = rows.shape[0]
@@ -120,9 +128,11 @@ cdef class Table:
 
     def with_sorted_rows(self):
         """The same table, but each feature of many values also lists the rows in its order."""
-        cdef Table twin = derive(self, self.n_rows)
         cdef Py_ssize_t j, n = self.n_rows
         features = [j for j in range(self.n_features) if has_wide_bins(self.features + j)]
+        if not features:
+            return self
+        cdef Table twin = derive(self, n)
         cdef uint32_t* rows = <uint32_t*>reserve(&twin._storage, 4 * (len(features) + 1) * n + 8)
         cdef uint32_t* starts = rows + len(features) * n
         for j in features:
@@ -178,7 +188,7 @@ cdef Table derive(Table table, Py_ssize_t n_rows):
     cdef Table derived = Table.__new__(Table)
     make_records(derived, n_rows, table.n_features)
     memcpy(derived.features, table.features, table.n_features * sizeof(Feature))
-    derived.sparse, derived._source = table.sparse, table
+    derived.sparse, derived.bundles, derived._source = table.sparse, table.bundles, table
     list_dense_features(derived)
     return derived
 

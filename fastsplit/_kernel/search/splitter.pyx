@@ -80,8 +80,11 @@ cdef int find_split(Splitter splitter, Node* node, Split* split) except -1 nogil
         node.has_sparse_bins = (
             splitter.criterion.encoding.accumulator == SUMS and sparse_bins_pay(splitter.data, node)
         )
+    # Looking for constant features reads the rows, which inherited histograms do not. Best-first
+    # growth forgets the constants, so there a child may need the histogram of every feature.
+    cdef bint checks = not (tiny or node.histograms != NULL or splitter.data.options.max_leaf_nodes)
     choose_candidates(
-        splitter.candidates, node, lists_of(splitter.presorted, node), not tiny,
+        splitter.candidates, node, lists_of(splitter.presorted, node), checks,
         not node.has_sparse_bins,
     )
     if node.lists_omit_lowest and not can_merge_rows(splitter.criterion):

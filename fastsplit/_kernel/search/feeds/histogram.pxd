@@ -5,6 +5,7 @@ from ...base.platform cimport bit_length
 from ...criteria.criterion cimport Criterion
 from ...criteria.dataset cimport Dataset
 from ...criteria.encoding cimport SUMS, Item
+from ...ranking.feature cimport Feature
 from ..candidates cimport Candidates
 from ..node cimport Node
 
@@ -20,6 +21,11 @@ cdef struct Histogram:
     Py_ssize_t n_cells  # In each bin: one for each channel, and perhaps one that counts rows.
     Item* cells
 
+# A histogram to fill, of a candidate or of a bundle of them.
+cdef struct Task:
+    const Feature* feature
+    Histogram histogram
+
 
 cdef class Histograms:
     cdef Dataset data
@@ -27,6 +33,8 @@ cdef class Histograms:
     cdef Candidates candidates
     cdef Buffer blocks[<int>MOST_BLOCKS]  # A block holds all histograms of one node.
     cdef uint8_t in_use[<int>MOST_BLOCKS]
+    cdef Task* tasks
+    cdef Buffer bundle_cells
 
 
 cdef int build_histograms(Histograms pool, Node* node) except -1 nogil
@@ -48,9 +56,14 @@ cdef inline bint counts_rows(Dataset data) noexcept nogil:
     return data.options.min_samples_leaf > 1 and data.weights != NULL
 
 
+cdef inline Py_ssize_t cells_per_bin(Histograms pool) noexcept nogil:
+    return n_channels(pool.criterion) + counts_rows(pool.data)
+
+
 cdef inline Py_ssize_t cells_per_feature(Histograms pool, int bits) noexcept nogil:
+    """A power of two would put all features' first bins in the same cache sets."""
     cdef Py_ssize_t n_bins = min(pool.data.most_ranks, (1 << bits) + 1)
-    return n_bins * (n_channels(pool.criterion) + counts_rows(pool.data)) | 4
+    return n_bins * cells_per_bin(pool) | 4
 
 
 cdef inline Histogram histogram_of(
@@ -67,7 +80,7 @@ cdef inline Histogram histogram_of(
     if pool.data.options.searches_all_features:
         index = pool.data.features[feature].slot
     return Histogram(
-        shift, bin_of(last, shift) + 1, n_channels(pool.criterion) + counts_rows(pool.data),
+        shift, bin_of(last, shift) + 1, cells_per_bin(pool),
         node.histograms + index * cells_per_feature(pool, node.bin_bits),
     )
 

@@ -4,19 +4,23 @@ from libc.stdint cimport int64_t, uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
+from ...base.blocks cimport allocate
 from ...base.keys cimport position_of, rank_of
 from ...base.memory cimport reserve
+from ...base.options cimport HISTOGRAM
 from ...base.platform cimport vectorised
 from ...base.threads cimport count_work
 from ...criteria.criterion cimport encode_rows
 from ...criteria.dataset cimport table_row
 from ...criteria.encoding cimport less
-from ...ranking.feature cimport Feature, rank_at, rank_t
+from ...ranking.bundles cimport MOST_BUNDLE_RANKS
+from ...ranking.feature cimport rank_at, rank_t
 from ...ranking.sparse cimport SparseIndex
 
 cdef enum:
     BLOCK = 2048  # The items of this many rows are made at a time.
     GROUP = 4  # This many features share a pass, so that their updates overlap.
+    LEAST_BUNDLED_ROWS = 4 * MOST_BUNDLE_RANKS
     LEAST_SHARED_WORK = 1 << 19  # For fewer updates, waking threads costs more than it saves.
 
 
@@ -27,11 +31,13 @@ cdef class Histograms:
 
     def __cinit__(self, Criterion criterion not None, Candidates candidates not None):
         self.data, self.criterion, self.candidates = criterion.data, criterion, candidates
+        self.tasks = <Task*>allocate(self.data.arena, self.data.n_dense, sizeof(Task))
 
     def __dealloc__(self):
         cdef int i
         for i in range(<int>MOST_BLOCKS):
             free(self.blocks[i].data)
+        free(self.bundle_cells.data)
 
 
 cdef inline Py_ssize_t n_sparse_cells(Histograms pool, const Node* node) noexcept nogil:
@@ -102,15 +108,61 @@ cdef inline const Feature* candidate_at(Histograms pool, Py_ssize_t j) noexcept 
 cdef int fill(Histograms pool, const Node* node) except -1 nogil:
     cdef Py_ssize_t first = 0, n = node.end - node.start, n_threads = pool.data.threads.n_threads
     cdef Py_ssize_t step = max(GROUP * n_threads, (1 << 25) // n)
-    while first < pool.candidates.n_plain:
-        step = min(step, pool.candidates.n_plain - first)
+    cdef bint uses_bundles = (
+        pool.data.options.searches_all_features and n_channels(pool.criterion) <= 4
+        and (n >= LEAST_BUNDLED_ROWS or pool.data.options.feed == HISTOGRAM)
+    )
+    cdef Py_ssize_t j, n_tasks = list_tasks(pool, node, uses_bundles)
+    while first < n_tasks:
+        step = min(step, n_tasks - first)
         if n_threads > 1 and n * step >= LEAST_SHARED_WORK:
             fill_in_threads(pool, node[0], first, step)
         else:
-            fill_features(pool, node, first, first + step)
+            fill_tasks(pool, node, first, first + step)
         count_work(pool.data.threads, n * step)
         first += step
+    for j in range(pool.candidates.n_plain if uses_bundles else 0):
+        if candidate_at(pool, j).bundle:
+            unbundle(pool, candidate_at(pool, j), histogram_of(pool, node, j))
     return fill_sparse(pool, pool.data.sparse, node) if node.has_sparse_bins else 0
+
+
+cdef Py_ssize_t list_tasks(Histograms pool, const Node* node, bint uses_bundles) except -1 nogil:
+    cdef Py_ssize_t j, n_bundles = 0, n_tasks = 0
+    for j in range(pool.candidates.n_plain):
+        if uses_bundles and candidate_at(pool, j).bundle:
+            n_bundles = max(n_bundles, candidate_at(pool, j).bundle)
+        else:
+            pool.tasks[n_tasks] = Task(candidate_at(pool, j), histogram_of(pool, node, j))
+            n_tasks += 1
+    reserve(&pool.bundle_cells, n_bundles * cells_per_bundle(pool) * sizeof(Item))
+    for j in range(1, n_bundles + 1):
+        pool.tasks[n_tasks + j - 1] = Task(pool.data.bundles + j, bundle_histogram(pool, j))
+    return n_tasks + n_bundles
+
+
+cdef inline Py_ssize_t cells_per_bundle(Histograms pool) noexcept nogil:
+    return MOST_BUNDLE_RANKS * cells_per_bin(pool) | 4
+
+
+cdef inline Histogram bundle_histogram(Histograms pool, Py_ssize_t bundle) noexcept nogil:
+    cdef Item* cells = <Item*>pool.bundle_cells.data + (bundle - 1) * cells_per_bundle(pool)
+    return Histogram(0, pool.data.bundles[bundle].n_ranks, cells_per_bin(pool), cells)
+
+
+cdef vectorised unbundle(Histograms pool, const Feature* feature, Histogram own) noexcept nogil:
+    """Total the bundle's bins by the feature's digit."""
+    cdef Histogram joint = bundle_histogram(pool, feature.bundle)
+    cdef Py_ssize_t i, k, rank = 0, start = 0
+    cdef Item total
+    memset(own.cells, 0, own.n_bins * own.n_cells * sizeof(Item))
+    while start < joint.n_bins:
+        for k in range(own.n_cells):
+            total = Item(0, 0)
+            for i in range(start, start + feature.bundle_stride):
+                add_item(&total, joint.cells[i * own.n_cells + k])
+            add_item(own.cells + bin_of(rank, own.shift) * own.n_cells + k, total)
+        start, rank = start + feature.bundle_stride, rank + 1 if rank + 1 < feature.n_ranks else 0
 
 
 cdef int fill_sparse(Histograms pool, SparseIndex index, const Node* node) except -1 nogil:
@@ -145,7 +197,7 @@ cdef int fill_in_threads(
 
     def fill_part(Py_ssize_t i):
         with nogil:
-            fill_features(pool, &node, first + n * i // n_parts, first + n * (i + 1) // n_parts)
+            fill_tasks(pool, &node, first + n * i // n_parts, first + n * (i + 1) // n_parts)
 
     others = pool.data.threads.pool.map(fill_part, range(1, n_parts))
     fill_part(0)
@@ -153,7 +205,7 @@ cdef int fill_in_threads(
     return 0
 
 
-cdef void fill_features(
+cdef void fill_tasks(
     Histograms pool, const Node* node, Py_ssize_t first, Py_ssize_t end
 ) noexcept nogil:
     cdef Item items[BLOCK]
@@ -161,26 +213,30 @@ cdef void fill_features(
     cdef Py_ssize_t j, n, start = node.start
     cdef const uint32_t* rows
     cdef Histogram histogram
-    cdef bint skips_lowest = False
+    cdef bint any_skips = False
     memset(node_total, 0, sizeof(node_total))
     for j in range(first, end):
-        histogram = histogram_of(pool, node, j)
+        histogram = pool.tasks[j].histogram
         memset(histogram.cells, 0, histogram.n_bins * histogram.n_cells * sizeof(Item))
-        skips_lowest |= candidate_at(pool, j).mostly_lowest
+        any_skips |= skips_lowest(pool.tasks[j].feature)
     while start < node.end:
         rows, n = pool.data.samples + start, min(BLOCK, node.end - start)
         start += n
         encode_rows(pool.criterion, rows, n, items)
-        add_block(pool, node, first, end, rows, items, n, <const uint8_t*>NULL)
-        add_block(pool, node, first, end, rows, items, n, <const uint16_t*>NULL)
-        add_block(pool, node, first, end, rows, items, n, <const uint32_t*>NULL)
+        add_block(pool, first, end, rows, items, n, <const uint8_t*>NULL)
+        add_block(pool, first, end, rows, items, n, <const uint16_t*>NULL)
+        add_block(pool, first, end, rows, items, n, <const uint32_t*>NULL)
         if counts_rows(pool.data):
-            count_block(pool, node, first, end, rows, n)
-        if skips_lowest:
+            count_block(pool, first, end, rows, n)
+        if any_skips:
             add_by_channel(node_total, items, n, pool.criterion.encoding.accumulator == SUMS)
     for j in range(first, end):
-        if candidate_at(pool, j).mostly_lowest:
-            fill_lowest(histogram_of(pool, node, j), node_total, n_channels(pool.criterion))
+        if skips_lowest(pool.tasks[j].feature):
+            fill_lowest(pool.tasks[j].histogram, node_total, n_channels(pool.criterion))
+
+
+cdef inline bint skips_lowest(const Feature* feature) noexcept nogil:
+    return feature.mostly_lowest and feature.n_ranks > 16
 
 
 cdef inline Py_ssize_t channel_of(Item item, bint by_sign) noexcept nogil:
@@ -237,41 +293,45 @@ cdef inline void add_above_lowest(
 
 
 cdef vectorised add_block(
-    Histograms pool, const Node* node, Py_ssize_t first, Py_ssize_t end,
+    Histograms pool, Py_ssize_t first, Py_ssize_t end,
     const uint32_t* rows, const Item* items, Py_ssize_t n, const rank_t* width,
 ) noexcept nogil:
-    """Add some rows to the histograms of the candidates whose ranks have the type of `width`."""
+    """Add some rows to the histograms of the tasks whose ranks have the type of `width`."""
     cdef const rank_t* ranks[GROUP]
     cdef Histogram group[GROUP]
     cdef const Feature* feature
     cdef Py_ssize_t j, size = 0
-    cdef bint by_sign = pool.criterion.encoding.accumulator == SUMS
+    cdef bint by_sign = pool.criterion.encoding.accumulator == SUMS, shifts = False
     for j in range(first, end):
-        feature = candidate_at(pool, j)
+        feature = pool.tasks[j].feature
         if feature.width == sizeof(width[0]):
-            ranks[size], group[size] = <const rank_t*>feature.ranks, histogram_of(pool, node, j)
-            if feature.mostly_lowest:
+            ranks[size], group[size] = <const rank_t*>feature.ranks, pool.tasks[j].histogram
+            if skips_lowest(feature):
                 add_above_lowest(group[size], ranks[size], rows, items, n, by_sign)
             else:
+                shifts |= group[size].shift != 0
                 size += 1
         if size == GROUP or j == end - 1 and size:
             # Constant arguments give each usual case a loop of its own.
             if not by_sign or group[0].n_cells != 2:
-                add_rows(group, ranks, size, rows, items, n, by_sign, group[0].n_cells)
+                add_rows(group, ranks, size, rows, items, n, by_sign, group[0].n_cells, True)
+            elif size == 4 and not shifts:
+                add_rows(group, ranks, 4, rows, items, n, True, 2, False)
             elif size == 4:
-                add_rows(group, ranks, 4, rows, items, n, True, 2)
+                add_rows(group, ranks, 4, rows, items, n, True, 2, True)
             elif size == 3:
-                add_rows(group, ranks, 3, rows, items, n, True, 2)
+                add_rows(group, ranks, 3, rows, items, n, True, 2, True)
             elif size == 2:
-                add_rows(group, ranks, 2, rows, items, n, True, 2)
+                add_rows(group, ranks, 2, rows, items, n, True, 2, True)
             else:
-                add_rows(group, ranks, 1, rows, items, n, True, 2)
-            size = 0
+                add_rows(group, ranks, 1, rows, items, n, True, 2, True)
+            size, shifts = 0, False
 
 
 cdef inline void add_rows(
     const Histogram* group, const rank_t** ranks, int size,
     const uint32_t* rows, const Item* items, Py_ssize_t n, bint by_sign, Py_ssize_t n_cells,
+    bint shifts,
 ) noexcept nogil:
     cdef Py_ssize_t i, j, row, channel, b
     cdef Item item
@@ -280,18 +340,17 @@ cdef inline void add_rows(
         channel = channel_of(item, by_sign)
         for j in range(GROUP):
             if j < size:
-                b = bin_of(ranks[j][row], group[j].shift)
+                b = bin_of(ranks[j][row], group[j].shift if shifts else 0)
                 add_item(group[j].cells + channel + b * n_cells, item)
 
 
 cdef void count_block(
-    Histograms pool, const Node* node, Py_ssize_t first, Py_ssize_t end,
-    const uint32_t* rows, Py_ssize_t n,
+    Histograms pool, Py_ssize_t first, Py_ssize_t end, const uint32_t* rows, Py_ssize_t n
 ) noexcept nogil:
     cdef Py_ssize_t i, j, b
     cdef Histogram histogram
     for j in range(first, end):
-        histogram = histogram_of(pool, node, j)
+        histogram = pool.tasks[j].histogram
         for i in range(n):
-            b = bin_of(rank_at(candidate_at(pool, j), rows[i]), histogram.shift)
+            b = bin_of(rank_at(pool.tasks[j].feature, rows[i]), histogram.shift)
             histogram.cells[(b + 1) * histogram.n_cells - 1].weight += 1
