@@ -175,3 +175,14 @@ def test_a_bad_choice_of_columns_is_named(which):
 def test_a_categorical_column_cannot_be_monotonic():
     with refused(r"monotonic\w*"):
         grow_tree(np.c_[[0, 1]], [0, 1], categorical_features=[0], monotonic_cst=[1])
+
+
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_hundreds_of_categories_split_like_their_mean_targets(criterion):
+    rng = seeded(criterion)
+    codes, y = rng.integers(0, 700, 3000), rng.integers(0, 2, 3000)
+    means = np.bincount(codes, y)[codes] / np.bincount(codes)[codes]
+    options = {"criterion": criterion, "max_depth": 1}
+    tree = grow_tree(codes[:, None], y, categorical_features=[0], **options)
+    expected = grow_tree(means[:, None], y, **options)
+    assert tree.apply(codes[:, None]).tolist() == expected.apply(means[:, None]).tolist()

@@ -189,11 +189,11 @@ cdef inline double find_median(NodeStats stats, Py_ssize_t k) except -1 nogil:
         lower = i if below < half - rounding else lower
         upper = i if below <= half + rounding else upper
         below += weight_of(stats.data, row)
+        count_work(stats.data.threads, 8)
     stats.outputs[k].origin = stats.outputs[k].value = targets[lower]
     if targets[lower] != targets[upper]:
         stats.outputs[k].value = targets[lower] / 2 + targets[upper] / 2
     for i in range(n):
         targets[i] = centred(targets[i], stats.outputs[k].origin, stats.y_scale)
         cost += weight_of(stats.data, stats.rows[position_of(keys[i])]) * fabs(targets[i])
-    count_work(stats.data.threads, 8 * n)
     return cost

@@ -13,6 +13,7 @@ from libc.string cimport memset
 from ..base.keys cimport position_of, rank_of
 from ..base.memory cimport reserve
 from ..base.platform cimport vectorised
+from ..base.threads cimport count_work
 from ..criteria.encoding cimport MEANS, MEDIANS
 from ..criteria.stats cimport NodeStats
 
@@ -20,6 +21,7 @@ cdef enum:
     LANES = 8
     N_QUANTILES = 16
     MOST_TOTAL = 1 << 30
+    ROWS_BETWEEN_CHECKS = 4096
 
 
 @cython.final
@@ -45,22 +47,26 @@ cdef bint has_feature_bounds(Criterion criterion) noexcept nogil:
 
 cdef int load_vectors(FeatureBounds bounds) except -1 nogil:
     """The criterion must have loaded the node."""
-    cdef Py_ssize_t n = bounds.criterion.stats.n_rows
+    cdef Py_ssize_t end, start = 0, n = bounds.criterion.stats.n_rows
     bounds.width = N_QUANTILES
     if bounds.criterion.encoding.accumulator == MEANS:
         bounds.width = (bounds.criterion.data.n_outputs + LANES - 1) & -LANES
     bounds.vectors = <int32_t*>reserve(&bounds.memory, (n + 2) * bounds.width * sizeof(int32_t))
     bounds.total = <int32_t*>memset(bounds.vectors + n * bounds.width, 0, 4 * bounds.width)
     bounds.left = bounds.total + bounds.width
-    if bounds.criterion.encoding.accumulator == MEANS:
-        load_amounts(bounds, bounds.criterion, bounds.criterion.stats)
-    else:
-        load_distances(bounds, bounds.criterion, bounds.criterion.stats)
+    while start < n:
+        end = min(start + ROWS_BETWEEN_CHECKS, n)
+        if bounds.criterion.encoding.accumulator == MEANS:
+            load_amounts(bounds, bounds.criterion, bounds.criterion.stats, start, end)
+        else:
+            load_distances(bounds, bounds.criterion, bounds.criterion.stats, start, end)
+        count_work(bounds.criterion.data.threads, (end - start) * bounds.width)
+        start = end
     return 0
 
 
 cdef vectorised load_amounts(
-    FeatureBounds bounds, Criterion criterion, NodeStats stats
+    FeatureBounds bounds, Criterion criterion, NodeStats stats, Py_ssize_t start, Py_ssize_t end
 ) noexcept nogil:
     """A row's vector is its weight times each target's distance from the exact mean."""
     cdef Py_ssize_t i, k, n_outputs = stats.data.n_outputs, width = bounds.width
@@ -68,7 +74,7 @@ cdef vectorised load_amounts(
     cdef int32_t* vectors = bounds.vectors
     cdef double factor
     bounds.scale = MOST_TOTAL / (sqrt(stats.weight) * sqrt(stats.cost))
-    for i in range(stats.n_rows):
+    for i in range(start, end):
         factor = criterion.row_weights[i] * bounds.scale
         for k in range(LANES):
             vectors[(i + 1) * width - LANES + k] = 0
@@ -79,7 +85,7 @@ cdef vectorised load_amounts(
 
 
 cdef vectorised load_distances(
-    FeatureBounds bounds, Criterion criterion, NodeStats stats
+    FeatureBounds bounds, Criterion criterion, NodeStats stats, Py_ssize_t start, Py_ssize_t end
 ) noexcept nogil:
     """A row's vector is its weighted distance to each quantile, or 0 for the two around it."""
     cdef double quantiles[N_QUANTILES + 2]
@@ -93,7 +99,7 @@ cdef vectorised load_distances(
         quantiles[q + 1], total[q] = targets[q * (n - 1) // (N_QUANTILES - 1)], 0
     quantiles[0], quantiles[N_QUANTILES + 1] = targets[0], targets[n - 1]
     bounds.scale = MOST_TOTAL / (stats.weight * (targets[n - 1] - targets[0]))
-    for i in range(n):
+    for i in range(start, end):
         target, factor = targets[stats.target_places[i]], criterion.row_weights[i] * bounds.scale
         vector = bounds.vectors + i * N_QUANTILES
         for q in range(<int>N_QUANTILES):
@@ -101,7 +107,7 @@ cdef vectorised load_distances(
             vector[q] = <int32_t>(0 if is_near else fabs(target - quantiles[q + 1]) * factor)
             total[q] += vector[q]
     for q in range(<int>N_QUANTILES):
-        bounds.total[q] = total[q]
+        bounds.total[q] += total[q]
 
 
 cdef double bound_feed(FeatureBounds bounds, Feed feed) noexcept nogil:

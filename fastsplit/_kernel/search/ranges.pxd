@@ -9,7 +9,7 @@ from .entries cimport Entries, keys_of
 
 cdef struct Range:
     uint32_t lowest
-    uint32_t before_lowest  # The lowest rank above 0, less one. A rank of 0 wraps around to the top.
+    uint32_t before_lowest  # The lowest rank above 0, less one. Rank 0 wraps around to the top.
     uint32_t highest
 
 

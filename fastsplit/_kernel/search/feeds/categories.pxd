@@ -21,6 +21,7 @@ cdef class Categories:
     cdef Category** present  # Those that the node holds, in the order of their means.
     cdef Py_ssize_t n_present
     # node << 32 | code, for each category that does not go where missing values go.
+    cdef Buffer keys
     cdef Buffer exceptions
     cdef Py_ssize_t n_exceptions
 

@@ -1,11 +1,11 @@
 """The feed of a categorical feature: the node's categories, in the order of their mean targets."""
 cimport cython
-from libc.stdint cimport uint64_t
-from libc.stdlib cimport free, qsort
-from libc.string cimport memset
+from libc.stdint cimport uint32_t, uint64_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
 
 from ...base.blocks cimport allocate
-from ...base.keys cimport make_key
+from ...base.keys cimport make_key, position_of
 from ...base.memory cimport reserve
 from ...base.platform cimport vectorised
 from ...base.sorting cimport sort_keys
@@ -34,22 +34,39 @@ cdef class Categories:
 
     def __dealloc__(self):
         free(self.exceptions.data)
+        free(self.keys.data)
 
 
-cdef int by_mean(const void* first, const void* second) noexcept nogil:
-    cdef const Category* a = (<Category**>first)[0]
-    cdef const Category* b = (<Category**>second)[0]
-    return (a.mean > b.mean) - (a.mean < b.mean) or (a > b) - (a < b)
+cdef int sort_by_mean(Categories categories) except -1 nogil:
+    """Equal means are in the order of their ranks. This is a radix sort, lowest word first."""
+    cdef Category** present = categories.present
+    cdef Py_ssize_t i, word, n = categories.n_present
+    cdef uint64_t bits
+    if n <= FEW:
+        sort_few(present, n)
+        return 0
+    cdef uint64_t* keys = <uint64_t*>reserve(&categories.keys, 2 * n * sizeof(uint64_t))
+    cdef Category** unsorted = <Category**>(keys + n)
+    for word in range(3):
+        for i in range(n):
+            memcpy(&bits, &present[i].mean, 8)
+            bits = 0 if present[i].mean < 0 else bits + 1  # Such bits order as the means do.
+            bits = present[i] - categories.by_rank if word == 0 else bits >> 32 * (word - 1)
+            keys[i] = make_key(<uint32_t>bits, i)
+        count_work(categories.stats.data.threads, 16 * n)
+        sort_keys(keys, keys + n, n)
+        memcpy(unsorted, present, n * sizeof(Category*))
+        for i in range(n):
+            present[i] = unsorted[position_of(keys[i])]
+        count_work(categories.stats.data.threads, 16 * n)
+    return 0
 
 
-cdef vectorised sort_by_mean(Category** present, Py_ssize_t n) noexcept nogil:
-    """In the order of `by_mean`. For a few, counting the smaller ones in vectors is faster."""
+cdef vectorised sort_few(Category** present, Py_ssize_t n) noexcept nogil:
+    """A category's place is the number of those before it, which is counted in vectors."""
     cdef Category* unsorted[FEW]
     cdef double means[FEW]
     cdef Py_ssize_t i, j, place
-    if n > FEW:
-        qsort(present, n, sizeof(Category*), by_mean)
-        return
     for i in range(n):
         unsorted[i], means[i] = present[i], present[i].mean
     for i in range(n):
@@ -82,18 +99,18 @@ cdef int order_categories(Categories categories, int32_t feature) except -1 nogi
         present[i].mean /= present[i].weight
     if column.has_missing and categories.by_rank[0].n_rows:
         categories.by_rank[0].mean = -1
-    sort_by_mean(present, n)
+    sort_by_mean(categories)
     if not categories.feed.criterion.has_exact_counts:
         if equate_close_means(present, n, 2.0 ** -42 + n_rows * 2.0 ** -52):
-            sort_by_mean(present, n)
+            sort_by_mean(categories)
     for i in range(n):
         present[i].place = i + (present[0].mean >= 0)
-    return count_work(categories.stats.data.threads, 4 * n_rows)
+    return count_work(categories.stats.data.threads, 16 * n)
 
 
 cdef inline Py_ssize_t total_categories(
     Categories categories, NodeStats stats, const Feature* feature
-) noexcept nogil:
+) except -1 nogil:
     cdef Category* category
     cdef Py_ssize_t i, row, n_present = 0
     for i in range(stats.n_rows):
@@ -101,6 +118,7 @@ cdef inline Py_ssize_t total_categories(
         categories.present[n_present] = category = categories.by_rank + rank_at(feature, row)
         n_present += category.n_rows == 0
         category.n_rows += 1
+        count_work(stats.data.threads, 8)
         category.weight += weight_of(stats.data, row)
         category.mean += weight_of(stats.data, row) * (
             stats.data.labels[0][row] if stats.data.classifies
