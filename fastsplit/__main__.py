@@ -1,6 +1,7 @@
 """Run a program with scikit-learn patched."""
 
 import atexit
+import builtins
 import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
@@ -45,6 +46,7 @@ def main(arguments: list[str]) -> None:
     # Unlike runpy's, this module stays `__main__` for threads and exit handlers that outlive it.
     program = sys.modules["__main__"] = ModuleType("__main__")
     program.__file__, program.__spec__ = code.co_filename, spec
+    vars(program)["__builtins__"] = builtins  # `exec` would add its dict, not the module
     if spec is not None:
         program.__package__, sys.argv[0] = spec.parent, code.co_filename
     exec(code, vars(program))
@@ -55,7 +57,7 @@ def _report(handle: Any) -> None:
     if handle.fallbacks:
         reasons = "; ".join(f"{why}: {count}" for why, count in handle.fallbacks.most_common())
         line += f", {handle.fallbacks.total()} left to scikit-learn ({reasons})"
-    print(line, file=sys.stderr)
+    print(line, file=sys.__stderr__)  # The program may have replaced `sys.stderr`, and closed it.
 
 
 def _find_script(name: str) -> tuple[CodeType, ModuleSpec | None]:

@@ -163,3 +163,11 @@ def test_a_script_keeps_its_file_and_its_module_to_the_end(tmp_path):
     command = [sys.executable, "-m", "fastsplit", "late.py"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["True", "Saved"]
+
+
+def test_a_script_has_the_builtins_module_and_may_close_its_own_stderr(python, tmp_path):
+    (tmp_path / "program.py").write_text(
+        "import sys\nwith open('errors.log', 'w') as sys.stderr:\n    __builtins__.print('ran')\n"
+    )
+    result = python("-m", "fastsplit", "program.py")
+    assert (result.stdout, result.stderr) == ("ran\n", "fastsplit: 0 trees accelerated\n")
