@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._input.options import AUTOMATIC, HASHED_TIES, TIE_RULES, Options
-from .._input.targets import Targets
+from .._input.targets import ABSOLUTE_ERROR, Targets
 from .._kernel.grow import repeats
 from .._kernel.grow.grower import Grower
 from .._kernel.ranking.table import Table
@@ -51,14 +51,12 @@ class TreeGrower:
 
     def __init__(self, table: Table, targets: Targets, options: Options) -> None:
         options = with_cheapest_ties(options, targets, table.n_rows, table.n_features)
-        if options.random_splitter:
-            table = table.with_sorted_values()
+        self.table, self.options = _prepared(table, targets, options), options
         self._labels = targets.labels
         self._distinct = find_distinct(table, targets, options)
-        # Best-first growth searches its large nodes again and again, as small leaves peel off.
-        if options.max_leaf_nodes >= _LEAST_LEAVES_TO_SORT and not options.random_splitter:
-            table = table.with_sorted_rows()
-        self.table, self.options = table, options
+        if self._distinct is not None:
+            prepared = _prepared(self._distinct.table, targets, options)
+            self._distinct = self._distinct._replace(table=prepared)
 
     def grow(
         self,
@@ -76,6 +74,18 @@ class TreeGrower:
         if self._distinct is not None and merges and options.feed == AUTOMATIC:
             return _grow_on(self._distinct, targets, options, team, leaves)
         return _grow(self.table, targets, options, team, leaves)
+
+
+def _prepared(table: Table, targets: Targets, options: Options) -> Table:
+    """The table with the indexes that pay under these options."""
+    if options.random_splitter:
+        return table.with_sorted_values()
+    if targets.criterion == ABSOLUTE_ERROR or targets.n_outputs > 1:
+        return table  # These have no histograms.
+    if options.max_features >= table.n_features:
+        table = table.with_bundles()
+    # Best-first growth searches its large nodes again and again, as small leaves peel off.
+    return table.with_sorted_rows() if options.max_leaf_nodes >= _LEAST_LEAVES_TO_SORT else table
 
 
 def _grow(

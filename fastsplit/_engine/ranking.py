@@ -7,7 +7,11 @@ from .._input.sparse import SparseColumns
 from .._kernel.ranking.table import Table
 from .threads import Team
 
-_LEAST_BUNDLED_ROWS = 512
+# One task ranks neighbouring columns, as they share cache lines. It must be long enough to be worth
+# a call, and short enough to interrupt.
+_MOST_TOGETHER = 16
+_LEAST_TASK_CELLS = 2**16
+_MOST_TASK_CELLS = 2**23
 
 
 def ranked_table(
@@ -18,28 +22,22 @@ def ranked_table(
     categorical: Sequence[int] = (),
     coarse: bool = False,
     groups_close: bool = False,
-    for_trees: bool = True,
+    sparse_dummies: bool = True,
 ) -> Table:
-    """`for_trees` adds what only pays in a whole tree: an index of the dummies, and bundles."""
+    """With `sparse_dummies`, a dense table's dummies become sparse features, as pays in a tree."""
     if isinstance(source, SparseColumns):
-        table = Table(source, groups_close=groups_close)
-    else:
-        table = Table(source, times, categorical, groups_close)
-        _rank(table, team, coarse)
-        if for_trees:
-            table.index_dummies()
-    if for_trees and table.n_rows >= _LEAST_BUNDLED_ROWS:
-        table.bundle()
-    return table
-
-
-def _rank(table: Table, team: Team | None, coarse: bool) -> None:
+        return Table(source, groups_close=groups_close)
+    table = Table(source, times, categorical, groups_close)
     if team is None:
-        return table.rank(0, table.n_features, False, coarse)
-    # Neighbouring columns share cache lines, but a task must stay short enough to interrupt.
-    together = min(5, -(-table.n_features // team.n_threads), 2**23 // table.n_rows)
-    step = max(1, together, 2**16 // table.n_rows)
-    team.map(
-        lambda start: table.rank(start, min(start + step, table.n_features), False, coarse),
-        range(0, table.n_features, step),
-    )
+        table.rank(0, table.n_features, False, coarse)
+    else:
+        share = -(-table.n_features // max(team.n_threads, 4))
+        together = min(_MOST_TOGETHER, share, _MOST_TASK_CELLS // table.n_rows)
+        step = max(1, together, _LEAST_TASK_CELLS // table.n_rows)
+        team.map(
+            lambda start: table.rank(start, min(start + step, table.n_features), False, coarse),
+            range(0, table.n_features, step),
+        )
+    if sparse_dummies:
+        table.index_dummies()
+    return table

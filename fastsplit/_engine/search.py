@@ -126,7 +126,7 @@ class Problem:
             times=self.times,
             categorical=list(self.categories),
             coarse=coarse and self._has_histograms(),
-            for_trees=False,
+            sparse_dummies=False,
         )
 
     def _has_histograms(self) -> bool:

@@ -134,3 +134,13 @@ def test_trees_are_the_same_for_every_kind_of_target(criterion, target, n_output
     weights = "whole" if criterion in CLASSIFICATION else "tenths"
     X, y, options = problem(rng, criterion, target, weights, shape=(1500, 4), n_outputs=n_outputs)
     assert_trees_agree(X, y, max_depth=5, **options)
+
+
+@pytest.mark.parametrize("weights", ["unweighted", "whole", "real"])
+@pytest.mark.parametrize(("criterion", "target"), [("gini", "binary"), ("squared_error", "smooth")])
+def test_bundles_and_sorted_rows_give_the_sorted_tree(criterion, target, weights):
+    """Best-first growth bundles the few-valued features, and sorts the rows by the others."""
+    rng = seeded(criterion, weights)
+    X, y, options = problem(rng, criterion, target, weights, shape=(5000, 16))
+    X[:, 0], X[:, 1] = 1, X[:, 1] * (X[:, 2] > 0)  # These are constant in all nodes, or in some.
+    assert_trees_agree(X, y, max_leaf_nodes=31, min_samples_leaf=20, **options)

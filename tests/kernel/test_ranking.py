@@ -45,7 +45,7 @@ def test_short_columns_that_are_sorted_together(n_rows, dtype, layout):
     X[:, 5:9] = rng.choice([np.nan, -np.inf, np.inf, -huge, huge, 0.0, -0.0, 0.5], (n_rows, 4))
     X[:, 9], X[0, 10] = np.nan, np.nan
     X = layout(X)
-    table = ranked_table(X, for_trees=False)
+    table = ranked_table(X, sparse_dummies=False)
     for j, x in enumerate(X.T):
         distinct, places = np.unique(x, return_inverse=True)
         has_missing = int(np.isnan(distinct[-1]))  # NumPy puts it last, and the kernel first.

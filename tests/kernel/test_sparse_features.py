@@ -30,7 +30,7 @@ def test_negative_and_missing_entries_get_the_best_split(criterion, n_outputs):
 
 @pytest.mark.parametrize("weights", ["unweighted", "whole", "real"])
 @pytest.mark.parametrize("criterion", CRITERIA)
-def test_dummies_and_bundles_give_the_plain_tree(criterion, weights, monkeypatch):
+def test_dummies_beside_dense_features_give_the_plain_tree(criterion, weights, monkeypatch):
     rng = seeded(criterion, weights)
     X, y, options = problem(rng, criterion, None, weights, shape=(1500, 36))
     X[:, 12:] = rare(rng, np.nan_to_num(np.abs(X[:, 12:])))
@@ -42,7 +42,7 @@ def test_dummies_and_bundles_give_the_plain_tree(criterion, weights, monkeypatch
         {"tie_break": "random"},
     ]
     trees = [grow_tree(X, y, random_state=0, **options, **limit) for limit in limits]
-    monkeypatch.setattr(growing, "ranked_table", partial(ranked_table, for_trees=False))
+    monkeypatch.setattr(growing, "ranked_table", partial(ranked_table, sparse_dummies=False))
     for tree, limit in zip(trees, limits, strict=True):
         assert_same_tree(tree, grow_tree(X, y, random_state=0, **options, **limit))
 

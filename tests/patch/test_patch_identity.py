@@ -198,6 +198,15 @@ def test_a_child_separates_values_that_its_parent_could_not():
     assert patched.tree_.feature.tolist() == [1, 0, -2, -2, -2]
 
 
+@pytest.mark.parametrize(("spread", "max_features"), [(1e-9, 1), (3e-7, 1), (3e-7, None)])
+def test_small_nodes_in_which_most_splits_are_too_narrow(spread, max_features):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((64, 300)) * spread, rng.integers(0, 2, 64)
+    X[:4], y[:4] = 1, 2
+    model = DecisionTreeClassifier(max_features=max_features, random_state=0)
+    assert_identical(*fit_both(model, X, y))
+
+
 def make_categorical_problem(seed, n_rows, forest=False):
     """Large whole weights keep two categories from having the same mean, unless both are pure."""
     rng = np.random.default_rng(seed)

@@ -3,6 +3,12 @@
 from .encoding cimport Item
 from .impurities cimport mean_gain, real_t, squared_gain
 
+# Allowances for rounding, as negative powers of two.
+cdef enum:
+    SLACK_BITS = 20  # A bound is compared with this much to spare.
+    SURE_BITS = 48  # An excess is right to within this much of the node's total amount.
+    WEIGHT_SLACK_BITS = 36
+
 
 cdef inline bint sums_may_reach(
     Item left, double is_split, double mean, double total_weight, double quick_bound
@@ -12,7 +18,8 @@ cdef inline bint sums_may_reach(
     "The quick test" in docs/algorithm.md derives it, and the allowance on the total weight.
     """
     cdef double weight = left.weight, excess = (left.amount - mean * weight) * is_split
-    return excess * excess >= quick_bound * weight * (total_weight * (1 - 2.0 ** -36) - weight)
+    cdef double right_weight = total_weight * (1 - 2.0 ** -WEIGHT_SLACK_BITS) - weight
+    return excess * excess >= quick_bound * weight * right_weight
 
 
 cdef inline real_t largest_excess(

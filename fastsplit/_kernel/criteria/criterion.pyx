@@ -4,6 +4,7 @@ from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from ..base.blocks cimport allocate, new_array
+from .bounds cimport SLACK_BITS
 from .dataset cimport ABSOLUTE_ERROR, GINI, target_of, weight_of
 from .encoding cimport (
     MEANS, MEDIANS, ROWS_AT_ONCE, SHARES, choose_scales, encode_sums, is_precise,
@@ -15,7 +16,6 @@ from .stats cimport centred
 # "Rounding allowances" in docs/algorithm.md shows that each of these is enough.
 cdef double TERM_DRIFT = 2.0 ** -50  # The running terms of COUNTS lose this much with each row.
 cdef double SKLEARN_ROUNDING = 2.0 ** -48  # Its score is off by this, per unit of weight and class.
-cdef double QUICK_SLACK = 2.0 ** -20
 cdef double QUICK_NOISE = 2.0 ** -44
 
 
@@ -140,7 +140,7 @@ cdef void set_total(Criterion criterion, Item total) noexcept nogil:
     if criterion.data.logarithmic:
         variance = criterion.mean_origin + mean
         variance *= criterion.reach_up if criterion.data.classifies else 1
-    criterion.quick_factor = variance * (1 - QUICK_SLACK) / total.weight
+    criterion.quick_factor = variance * (1 - 2.0 ** -SLACK_BITS) / total.weight
     criterion.quick_noise = QUICK_NOISE * mean * total.amount / variance
 
 
@@ -185,7 +185,7 @@ cdef void encode_rows(
 cdef int load_node(Criterion criterion) except -1 nogil:
     """Lay out what the accumulator needs of every row of the node, by position."""
     cdef Py_ssize_t size = criterion.stats.n_rows * criterion.data.n_outputs
-    if criterion.encoding.accumulator != MEANS and criterion.encoding.accumulator != MEDIANS:
+    if criterion.data.classifies or criterion.encoding.accumulator == SUMS:
         reserve_items(criterion, size)
         encode_rows(criterion, criterion.stats.rows, criterion.stats.n_rows, &criterion.items[0])
         criterion.n_row_items = size

@@ -16,7 +16,7 @@ ctypedef fused cell_t:
 
 
 cdef class Dataset:
-    # These arrays are indexed by row. `grow/compaction.pyx` swaps them for a subtree's copies.
+    # These arrays are indexed by row. `grow/compaction.pxd` swaps them for a subtree's copies.
     cdef Py_ssize_t n_rows
     cdef const Feature* features
     cdef const uint32_t** labels  # For each output: the classes, or for medians the targets' ranks.

@@ -1,4 +1,4 @@
-# The statistics of the node that is being searched. Only `describe.pyx` writes them.
+# The statistics of the node that is being searched. `describe.pyx` computes them.
 #
 # A node's cost is its impurity times its weight, summed over the outputs. A split's gain is the
 # node's cost less the cost of its two sides.

@@ -10,6 +10,12 @@ from .feature cimport Feature, is_plain
 
 cdef enum:
     MOST_BUNDLE_RANKS = 128
+    MOST_MEMBER_RANKS = 16
+    LEAST_BUNDLED_ROWS = 4 * MOST_BUNDLE_RANKS  # With fewer, adding up the bins costs too much.
+
+
+cdef inline bint can_bundle(const Feature* feature) noexcept nogil:
+    return is_plain(feature) and feature.width == 1 and 1 < feature.n_ranks <= MOST_MEMBER_RANKS
 
 
 cdef inline int make_bundles(
@@ -20,7 +26,7 @@ cdef inline int make_bundles(
     cdef Feature* feature
     for j in range(n_features):
         feature = features + j
-        if is_plain(feature) and feature.width == 1 and 1 < feature.n_ranks <= 16:
+        if can_bundle(feature):
             if size * feature.n_ranks > MOST_BUNDLE_RANKS:
                 n_bundles, size = n_bundles + 1, 1
             feature.bundle, feature.bundle_stride = n_bundles, size

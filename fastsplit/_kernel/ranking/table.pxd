@@ -14,4 +14,4 @@ cdef class Table:
     cdef Feature* bundles
     cdef object _source
     cdef bint _groups_close
-    cdef Buffer _records, _storage, _bundles
+    cdef Buffer _records, _storage

@@ -7,7 +7,7 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from ..base.memory cimport reserve
-from .bundles cimport make_bundles
+from .bundles cimport LEAST_BUNDLED_ROWS, can_bundle, make_bundles
 from .feature cimport (
     FLOAT32, FLOAT64, INTEGER, TIME, is_plain, rank_at, separable, take_ranks, value_of,
 )
@@ -60,7 +60,6 @@ cdef class Table:
     def __dealloc__(self):
         free(self._records.data)
         free(self._storage.data)
-        free(self._bundles.data)
 
     def rank(self, Py_ssize_t start, Py_ssize_t end, bint wide=False, bint coarse=False):
         """Rank features `start` to `end`. Threads may do this for different features at once.
@@ -73,7 +72,7 @@ cdef class Table:
         ranker.free = <uint32_t*>self._storage.data + 2 * start * self.n_rows
         cdef Py_ssize_t j, n_together = 1
         if not isinstance(self._source, list):
-            n_together = min((self.n_features + 1) // 2, 8)
+            n_together = min((self.n_features + 1) // 2, max(8, min(self.n_features // 4, 16)))
             n_together = LANES if self.n_rows <= MOST_NETWORK_ROWS else n_together
         while start < end:
             n_together = min(n_together, end - start)
@@ -93,11 +92,18 @@ cdef class Table:
         self.sparse = index_dummies(self.features, self.n_features, self.n_rows)
         list_dense_features(self)
 
-    def bundle(self):
-        """Bundle the features of few values, for quicker histograms."""
+    def with_bundles(self):
+        """The same table, but with its features of few values bundled, for quicker histograms."""
+        cdef Py_ssize_t j
+        if self.n_rows < LEAST_BUNDLED_ROWS or not any(
+            [can_bundle(self.features + j) for j in range(self.n_features)]
+        ):
+            return self
+        cdef Table twin = derive(self, self.n_rows)
         with nogil:
-            make_bundles(self.features, self.n_features, self.n_rows, &self._bundles)
-        self.bundles = <Feature*>self._bundles.data
+            make_bundles(twin.features, twin.n_features, twin.n_rows, &twin._storage)
+        twin.bundles = <Feature*>twin._storage.data
+        return twin
 
     def take(self, const uint32_t[::1] rows):
         """A table of some rows, with the same ranks. No feature may be sparse."""
@@ -195,7 +201,7 @@ cdef Table derive(Table table, Py_ssize_t n_rows):
 
 cdef inline bint has_wide_bins(const Feature* feature) noexcept:
     """Whether histograms will often put several of its ranks in one bin."""
-    return is_plain(feature) and feature.n_ranks > 256
+    return is_plain(feature) and feature.width > 1
 
 
 cdef void sort_by_counting(

@@ -68,25 +68,28 @@ cdef inline void draw(
     """Make scikit-learn's draws. The permutation carries over from node to node, in four parts:
 
     inherited constants | new constants | not drawn | candidates
+
+    Each draw shrinks the range of the next by one, whatever it finds, so draws are made in batches.
     """
     cdef int32_t* order = candidates.permutation
     cdef int32_t picks[<int>PICKS_AT_ONCE]
     cdef uint32_t states[<int>PICKS_AT_ONCE]
     cdef int32_t i, n_picks, pick, feature, n_features = candidates.stats.data.n_features
-    cdef int32_t n_constant = n_inherited, n_undrawn = n_features, n_idle = n_inherited
-    cdef int32_t end, n_varying = 0
-    cdef int32_t n_spared = max(n_features - candidates.stats.data.options.max_features, 0)
+    cdef int32_t end, n_varying = 0, n_constant = n_inherited, n_undrawn = n_features
+    cdef int32_t n_known = n_inherited  # The inherited constants that are yet to be drawn.
+    cdef int32_t n_unneeded = max(n_features - candidates.stats.data.options.max_features, 0)
     cdef uint32_t state = candidates.random_state or 1
     cdef bint is_extra
-    while n_undrawn > n_idle and (n_undrawn > n_spared or n_varying == 0):
+    while n_undrawn > n_known and (n_undrawn > n_unneeded or n_varying == 0):
         # Past max_features, drawing goes on until a feature varies.
-        is_extra, n_picks = n_undrawn <= n_spared, 0
-        end = max(n_undrawn - PICKS_AT_ONCE, 0 if is_extra else n_spared)
+        is_extra, n_picks = n_undrawn <= n_unneeded, 0
+        end = max(n_undrawn - PICKS_AT_ONCE, 0 if is_extra else n_unneeded)
         # Drawing an inherited constant only uses up a draw, so no branch is needed to skip it.
-        while n_undrawn > max(n_idle, end):
-            pick = <int32_t>(next_random(&state) % <uint32_t>n_undrawn) - n_idle
+        while n_undrawn > max(n_known, end):
+            pick = <int32_t>(next_random(&state) % <uint32_t>n_undrawn) - n_known
             picks[n_picks], states[n_picks] = pick, state
-            n_picks, n_idle, n_undrawn = n_picks + (pick >= 0), n_idle - (pick < 0), n_undrawn - 1
+            n_picks, n_known = n_picks + (pick >= 0), n_known - (pick < 0)
+            n_undrawn -= 1
             if candidates.thresholds != NULL and n_picks:
                 break  # A threshold is drawn right after its feature.
         for i in range(n_picks):

@@ -9,8 +9,8 @@ import numpy as np
 
 cdef enum:
     # Reading a row, or one entry by row, takes as long as testing this many entries of a column.
-    ROW_COST = 4
-    ENTRY_COST = 2
+    ROW_COST = 8
+    ENTRY_COST = 3
 
 
 @cython.final

@@ -14,6 +14,7 @@ from ..base.keys cimport position_of, rank_of
 from ..base.memory cimport reserve
 from ..base.platform cimport vectorised
 from ..base.threads cimport count_work
+from ..criteria.bounds cimport SLACK_BITS
 from ..criteria.encoding cimport MEANS, MEDIANS
 from ..criteria.stats cimport NodeStats
 
@@ -179,4 +180,5 @@ cdef vectorised bound_medians(
             for q in range(<int>N_QUANTILES):
                 left_cost, right_cost = min(left_cost, left[q]), min(right_cost, total[q] - left[q])
             least = min(least, left_cost + right_cost)
-    bound[0] = max(bound[0], bounds.criterion.stats.cost * (1 + 2.0 ** -20) - least / bounds.scale)
+    cdef double cost = bounds.criterion.stats.cost * (1 + 2.0 ** -SLACK_BITS)
+    bound[0] = max(bound[0], cost - least / bounds.scale)

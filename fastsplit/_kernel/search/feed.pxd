@@ -16,8 +16,8 @@ cdef class Feed:
     cdef Py_ssize_t n_reserved  # The presorted lists lie in keys[:n_reserved].
     cdef Py_ssize_t start, values_start, end  # The keys before `values_start` are of missing rows.
     cdef bint has_true_ranks  # False if the ranks only number bins or categories.
-    # If `counts_rows`, then row_counts[i] is the number of rows in the first i keys.
-    cdef bint counts_rows
+    # If it has them, row_counts[i] is the number of rows in the first i keys.
+    cdef bint has_row_counts
     cdef int64_t[::1] row_counts
     cdef Py_ssize_t n_items
 
@@ -36,7 +36,7 @@ cdef inline void feed_rows(
     Feed feed, int32_t feature, Py_ssize_t start, Py_ssize_t n
 ) noexcept nogil:
     """Feed keys that are in place already, one for each row."""
-    feed.start, feed.end, feed.counts_rows = start, start + n, False
+    feed.start, feed.end, feed.has_row_counts = start, start + n, False
     finish_feed(feed, feature)
 
 
@@ -45,8 +45,8 @@ cdef inline int start_feed(Feed feed, Py_ssize_t n_skipped, Py_ssize_t most) exc
     reserve_keys(feed, n_skipped + most + 1)
     feed.start = feed.end = feed.n_reserved + n_skipped
     feed.n_items = feed.criterion.n_row_items
-    feed.counts_rows = feed.criterion.data.options.min_samples_leaf > 1
-    if feed.counts_rows:
+    feed.has_row_counts = feed.criterion.data.options.min_samples_leaf > 1
+    if feed.has_row_counts:
         if most + 2 > feed.row_counts.shape[0]:
             grow_arrays(feed, 0, most + 2)
         feed.row_counts[0] = 0
@@ -57,7 +57,7 @@ cdef inline void append_key(Feed feed, uint64_t key, int64_t n_rows, bint keeps)
     """`keeps` is hard to predict, so the key is written either way."""
     cdef Py_ssize_t i = feed.end - feed.start
     feed.keys[feed.end] = key
-    if feed.counts_rows:
+    if feed.has_row_counts:
         feed.row_counts[i + 1] = feed.row_counts[i] + n_rows
     feed.end += keeps
 
@@ -78,13 +78,13 @@ cdef inline void finish_feed(Feed feed, int32_t feature) noexcept nogil:
 
 
 cdef inline Py_ssize_t rows_before(Feed feed, Py_ssize_t i) noexcept nogil:
-    return feed.row_counts[i - feed.start] if feed.counts_rows else i - feed.start
+    return feed.row_counts[i - feed.start] if feed.has_row_counts else i - feed.start
 
 
 cdef inline void append_rows(Feed feed, const uint64_t* keys, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t i, first = feed.end - feed.start
     for i in range(n):
         feed.keys[feed.end + i] = keys[i]
-    for i in range(n if feed.counts_rows else 0):
+    for i in range(n if feed.has_row_counts else 0):
         feed.row_counts[first + i + 1] = feed.row_counts[first] + i + 1
     feed.end += n

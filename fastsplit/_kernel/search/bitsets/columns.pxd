@@ -26,7 +26,7 @@ cdef inline uint64_t first_rows(Py_ssize_t n) noexcept nogil:
     return ~(<uint64_t>0) >> (MOST_ROWS - n)
 
 
-cdef inline vectorised read_column(
+cdef inline vectorised fill_column(
     Column* column, Entries entries, const uint32_t* rows, Py_ssize_t n
 ) noexcept nogil:
     """`entries` must be those of the subtree's root, and `column.index` must be set."""

@@ -19,7 +19,7 @@ from ...criteria.encoding cimport lowest_tied_sums_gain, tie_tolerance
 from ...ranking.feature cimport separable
 from ..candidates cimport SortedLists, choose_candidates, draw, precedence, threshold_seed
 from ..entries cimport BY_ROW, is_absent, start_entries
-from .columns cimport first_rows, read_column
+from .columns cimport first_rows, fill_column
 from .scores cimport (
     MOST_WEIGHT, WIDTH, as_score, from_score, n_vectors, score_classes, score_means,
 )
@@ -63,8 +63,13 @@ cdef int start_subtree(BitSets sets, const Node* root, Subset* subset) except -1
 
 
 cdef int lay_out(BitSets sets, Py_ssize_t n_columns) except -1 nogil:
-    cdef Py_ssize_t n = min(n_columns, sets.stats.data.options.max_features) * MOST_SPLITS + WIDTH
-    sets.columns = <Column*>reserve(&sets.memory, (n_columns + 1) * (sizeof(Column) + 16) + 32 * n)
+    """Only features that vary list splits, and a node takes at most `max_features` of those.
+
+    A constant feature writes its splits before it takes them back, so there is room for one more.
+    """
+    cdef Py_ssize_t n = (min(n_columns, sets.stats.data.options.max_features) + 1) * MOST_SPLITS
+    cdef size_t size = (n_columns + 1) * (sizeof(Column) + 2 * sizeof(Column*))
+    sets.columns = <Column*>reserve(&sets.memory, size + 4 * n * sizeof(uint64_t))
     sets.varying[0] = <Column**>(sets.columns + n_columns + 1)
     sets.varying[1] = sets.varying[0] + n_columns
     sets.splits.lefts = <uint64_t*>(sets.varying[1] + n_columns)
@@ -101,7 +106,7 @@ cdef inline Column* add_column(BitSets sets, int32_t feature) noexcept nogil:
     sets.n_columns += 1
     cdef Column* column = sets.columns + sets.n_columns
     column.index = feature
-    read_column(column, sets.candidates.entries, sets.rows, sets.n_rows)
+    fill_column(column, sets.candidates.entries, sets.rows, sets.n_rows)
     return column
 
 
@@ -197,9 +202,14 @@ cdef inline void choose_winner(
             split.gain = from_score(best) * unit
             least = as_score(max(lowest_tied_sums_gain(stats, split.gain) / unit, 0.0))
         i = first_of_tied(sets, least)
-        if i < 0 or divide_rows(sets, sets.splits.columns[i], sets.splits.lefts[i], rows, split):
+        if i < 0:
             return
-        scores[i] = INT64_MIN
+        if divide_rows(sets, i, rows, split):
+            sets.left = sets.splits.lefts[i]
+            return
+        for i in range(sets.splits.n):  # Drop all the forbidden splits at once: they may be many.
+            if not divide_rows(sets, i, rows, split):
+                scores[i] = INT64_MIN
 
 
 cdef inline Py_ssize_t first_of_tied(BitSets sets, int64_t least) noexcept nogil:
@@ -229,9 +239,11 @@ cdef inline uint64_t tie_order(BitSets sets, const Column* column, uint64_t left
 
 
 cdef inline bint divide_rows(
-    BitSets sets, const Column* column, uint64_t left, uint32_t* rows, Split* split
+    BitSets sets, Py_ssize_t i, uint32_t* rows, Split* split
 ) noexcept nogil:
     """Move the rows and fill in the split. Return false if scikit-learn's 1e-7 rule forbids it."""
+    cdef const Column* column = sets.splits.columns[i]
+    cdef uint64_t left = sets.splits.lefts[i]
     cdef uint64_t rest = left, missing = column.missing & sets.splits.rows
     cdef uint32_t rank, lower = 0, upper = ~(<uint32_t>0), skip = missing != 0
     while rest:
@@ -248,6 +260,4 @@ cdef inline bint divide_rows(
     split.left.weight = n_left
     split.missing_left = missing & left != 0 if missing else 2 * n_left > sets.stats.n_rows
     cdef bint is_drawn = sets.candidates.thresholds != NULL
-    if is_drawn or split.upper == lower or separable(column.feature, lower, split.upper):
-        sets.left = left
-    return sets.left != 0
+    return is_drawn or split.upper == lower or separable(column.feature, lower, split.upper)

@@ -38,15 +38,16 @@ cdef inline bint list_only_split(SplitList* splits, Column* column) noexcept nog
 
 
 cdef inline bint list_splits(SplitList* splits, Column* column) noexcept nogil:
-    """Return whether the feature varies in the node."""
+    """Return whether the feature varies in the node. If not, it leaves no split in the list."""
     cdef uint64_t missing = column.missing & splits.rows
     if missing:
         list_scan(splits, column, splits.rows & ~missing, 0)
         list_scan(splits, column, splits.rows & ~missing, missing)
         return missing != splits.rows
+    cdef Py_ssize_t n_before = splits.n
     cdef bint varies = list_scan(splits, column, splits.rows, 0)
-    if column.feature.close_ranks and varies:
-        return range_varies(column, splits.rows)
+    if column.feature.close_ranks and varies and not range_varies(column, splits.rows):
+        splits.n, varies = n_before, False
     return varies
 
 

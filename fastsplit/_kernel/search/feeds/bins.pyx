@@ -21,6 +21,7 @@ from .sorted cimport sort_by_rank
 
 cdef enum:
     MOST_ROWS_LOOKED_UP = 32  # For each row of the node. A smaller node reads its own rows.
+    RARELY = 24  # A branch that is taken once in so many times is well predicted.
 
 
 @cython.final
@@ -218,7 +219,7 @@ cdef vectorised collect(
     cdef int shift = histogram.shift
     for i in range(histogram.n_bins):
         n_open += is_open[i]
-    if 24 * n_open < histogram.n_bins:  # With so few open bins, a branch is well predicted.
+    if n_open * RARELY < histogram.n_bins:
         for i in range(n_rows):
             if is_open[bin_of(ranks[rows[i]], shift)]:
                 collected[n] = rows[i]

@@ -56,14 +56,14 @@ cdef inline bint counts_rows(Dataset data) noexcept nogil:
     return data.options.min_samples_leaf > 1 and data.weights != NULL
 
 
-cdef inline Py_ssize_t cells_per_bin(Histograms pool) noexcept nogil:
-    return n_channels(pool.criterion) + counts_rows(pool.data)
+cdef inline Py_ssize_t cells_per_bin(Criterion criterion) noexcept nogil:
+    return n_channels(criterion) + counts_rows(criterion.data)
 
 
 cdef inline Py_ssize_t cells_per_feature(Histograms pool, int bits) noexcept nogil:
     """A power of two would put all features' first bins in the same cache sets."""
     cdef Py_ssize_t n_bins = min(pool.data.most_ranks, (1 << bits) + 1)
-    return n_bins * cells_per_bin(pool) | 4
+    return n_bins * cells_per_bin(pool.criterion) | 4
 
 
 cdef inline Histogram histogram_of(
@@ -80,7 +80,7 @@ cdef inline Histogram histogram_of(
     if pool.data.options.searches_all_features:
         index = pool.data.features[feature].slot
     return Histogram(
-        shift, bin_of(last, shift) + 1, cells_per_bin(pool),
+        shift, bin_of(last, shift) + 1, cells_per_bin(pool.criterion),
         node.histograms + index * cells_per_feature(pool, node.bin_bits),
     )
 

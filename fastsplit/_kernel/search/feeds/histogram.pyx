@@ -13,14 +13,14 @@ from ...base.threads cimport count_work
 from ...criteria.criterion cimport encode_rows
 from ...criteria.dataset cimport table_row
 from ...criteria.encoding cimport less
-from ...ranking.bundles cimport MOST_BUNDLE_RANKS
+from ...ranking.bundles cimport LEAST_BUNDLED_ROWS, MOST_BUNDLE_RANKS, MOST_MEMBER_RANKS
 from ...ranking.feature cimport rank_at, rank_t
 from ...ranking.sparse cimport SparseIndex
 
 cdef enum:
     BLOCK = 2048  # The items of this many rows are made at a time.
     GROUP = 4  # This many features share a pass, so that their updates overlap.
-    LEAST_BUNDLED_ROWS = 4 * MOST_BUNDLE_RANKS
+    MOST_BUNDLED_CHANNELS = 4  # With more, the histograms of bundles outgrow the cache.
     LEAST_SHARED_WORK = 1 << 19  # For fewer updates, waking threads costs more than it saves.
 
 
@@ -41,7 +41,7 @@ cdef class Histograms:
 
 
 cdef inline Py_ssize_t n_sparse_cells(Histograms pool, const Node* node) noexcept nogil:
-    return pool.data.sparse.n_bins * (2 + counts_rows(pool.data)) if node.has_sparse_bins else 0
+    return pool.data.sparse.n_bins * cells_per_bin(pool.criterion) if node.has_sparse_bins else 0
 
 
 cdef int acquire_block(Histograms pool, Node* node, bint is_optional) except -1 nogil:
@@ -109,7 +109,8 @@ cdef int fill(Histograms pool, const Node* node) except -1 nogil:
     cdef Py_ssize_t first = 0, n = node.end - node.start, n_threads = pool.data.threads.n_threads
     cdef Py_ssize_t step = max(GROUP * n_threads, (1 << 25) // n)
     cdef bint uses_bundles = (
-        pool.data.options.searches_all_features and n_channels(pool.criterion) <= 4
+        pool.data.options.searches_all_features
+        and n_channels(pool.criterion) <= MOST_BUNDLED_CHANNELS
         and (n >= LEAST_BUNDLED_ROWS or pool.data.options.feed == HISTOGRAM)
     )
     cdef Py_ssize_t j, n_tasks = list_tasks(pool, node, uses_bundles)
@@ -142,12 +143,12 @@ cdef Py_ssize_t list_tasks(Histograms pool, const Node* node, bint uses_bundles)
 
 
 cdef inline Py_ssize_t cells_per_bundle(Histograms pool) noexcept nogil:
-    return MOST_BUNDLE_RANKS * cells_per_bin(pool) | 4
+    return MOST_BUNDLE_RANKS * cells_per_bin(pool.criterion) | 4
 
 
 cdef inline Histogram bundle_histogram(Histograms pool, Py_ssize_t bundle) noexcept nogil:
     cdef Item* cells = <Item*>pool.bundle_cells.data + (bundle - 1) * cells_per_bundle(pool)
-    return Histogram(0, pool.data.bundles[bundle].n_ranks, cells_per_bin(pool), cells)
+    return Histogram(0, pool.data.bundles[bundle].n_ranks, cells_per_bin(pool.criterion), cells)
 
 
 cdef vectorised unbundle(Histograms pool, const Feature* feature, Histogram own) noexcept nogil:
@@ -168,7 +169,7 @@ cdef vectorised unbundle(Histograms pool, const Feature* feature, Histogram own)
 cdef int fill_sparse(Histograms pool, SparseIndex index, const Node* node) except -1 nogil:
     cdef Item items[BLOCK]
     cdef Item* cells = sparse_cells(pool, node)
-    cdef Py_ssize_t i, k, b, j, n, row, n_cells = 2 + counts_rows(pool.data), start = node.start
+    cdef Py_ssize_t i, k, b, j, n, row, n_cells = cells_per_bin(pool.criterion), start = node.start
     cdef const uint32_t* rows
     memset(cells, 0, n_sparse_cells(pool, node) * sizeof(Item))
     while start < node.end:
@@ -236,7 +237,7 @@ cdef void fill_tasks(
 
 
 cdef inline bint skips_lowest(const Feature* feature) noexcept nogil:
-    return feature.mostly_lowest and feature.n_ranks > 16
+    return feature.mostly_lowest and feature.n_ranks > MOST_MEMBER_RANKS
 
 
 cdef inline Py_ssize_t channel_of(Item item, bint by_sign) noexcept nogil:

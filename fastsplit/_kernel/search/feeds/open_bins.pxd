@@ -4,7 +4,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memset
 
-from ...criteria.bounds cimport gain_bound, largest_excess
+from ...criteria.bounds cimport SLACK_BITS, SURE_BITS, gain_bound, largest_excess
 from ...criteria.criterion cimport Criterion
 from ...criteria.dataset cimport ENTROPY
 from ...criteria.encoding cimport SUMS, Item
@@ -26,7 +26,7 @@ cdef inline bint mark_open_bins(
     cdef int64_t missing = 0
     cdef int found = 0, first_goes_left
     cdef Py_ssize_t k
-    lower_bound = max(lower_bound, 0.0) * (1 - 2.0 ** -20)  # This allows for the bound's rounding.
+    lower_bound = max(lower_bound, 0.0) * (1 - 2.0 ** -SLACK_BITS)
     if is_open != NULL:
         memset(is_open, 0, histogram.n_bins)
     for k in range(histogram.n_cells):
@@ -64,7 +64,8 @@ cdef inline bint mark_sums(
     )
     cdef Target other_class = Target(target.reach_up, target.reach_down, target.reach_up)
     cdef double per_amount = target.reach_up / (target.reach_up + mean) if mean > 0 else 1
-    cdef double per_weight = max(-mean, 0.0), rounding = 2.0 ** -48 * fabs(<double>total.amount)
+    cdef double per_weight = max(-mean, 0.0), rounding = fabs(<double>total.amount)
+    rounding *= 2.0 ** -SURE_BITS
     cdef double excess, next_excess, high, low, bound, left, right, next_left, next_right
     cdef Py_ssize_t b, n_cells = histogram.n_cells
     cdef bint found = False
@@ -111,6 +112,7 @@ cdef inline bint mark_counts(
     cdef const Item* cells = histogram.cells
     cdef Py_ssize_t b, k, n = stats.n_classes
     cdef double left = 0, next_left, squares, rise, bound, weight = stats.weight
+    cdef double rounding = 2.0 ** -SURE_BITS * weight
     cdef int64_t inside
     cdef bint found = False
     for k in range(n):
@@ -127,7 +129,7 @@ cdef inline bint mark_counts(
             continue
         next_left, squares = left + inside, 0
         for k in range(n):
-            rise = largest_excess[double](2.0 ** -48 * weight, cells[k].weight, 0, 1 - means[k], 0)
+            rise = largest_excess[double](rounding, cells[k].weight, 0, 1 - means[k], 0)
             highs[k] = rise + (before[k] - means[k] * left)
             before[k] += cells[k].weight
             lows[k] = rise - (before[k] - means[k] * next_left)

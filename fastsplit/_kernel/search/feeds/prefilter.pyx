@@ -6,7 +6,7 @@ cimport cython
 from libc.stdint cimport uint32_t
 
 from ...base.blocks cimport allocate
-from ...base.platform cimport bit_length, vector_bytes, vectorised
+from ...base.platform cimport bit_length, vectorised
 from ...base.threads cimport count_work
 from ...criteria.bounds cimport largest_excess
 from ...criteria.criterion cimport Criterion
@@ -17,11 +17,7 @@ from ...ranking.feature cimport Feature
 from ...ranking.gather cimport LANES, gather, padded
 from .histogram cimport counts_rows
 from .scores cimport Scale, bound_inside, least_score, make_scale, score_edge, score_t
-from .words cimport (
-    MOST_BITS, MOST_ENTRIES, WEIGHT_BITS, WEIGHT_MASK, Binning, total_by_bins, total_by_comparing,
-)
-
-cdef Py_ssize_t MOST_COMPARED_ROWS = 2 * vector_bytes()
+from .words cimport MOST_BITS, MOST_ENTRIES, WEIGHT_BITS, WEIGHT_MASK, Binning, total_by_bins
 
 # How to read the node's words.
 cdef struct Reading:
@@ -45,10 +41,7 @@ cdef Py_ssize_t filter_candidates(Prefilter prefilter, Py_ssize_t first) except 
     cdef Py_ssize_t n = min(prefilter.candidates.n_plain - first, <Py_ssize_t>FEATURES_AT_ONCE)
     if prefilter.windows == NULL:
         allocate_workspace(prefilter, prefilter.candidates.stats.data)
-    if prefilter.candidates.stats.n_rows <= MOST_COMPARED_ROWS:
-        filter_by_comparing(prefilter, prefilter.candidates.stats, first, n)
-    else:
-        filter_by_bins(prefilter, prefilter.candidates.stats, first, n)
+    filter_by_bins(prefilter, prefilter.candidates.stats, first, n)
     count_work(prefilter.candidates.stats.data.threads, prefilter.candidates.stats.n_rows * n)
     return first + n
 
@@ -56,7 +49,7 @@ cdef Py_ssize_t filter_candidates(Prefilter prefilter, Py_ssize_t first) except 
 cdef int allocate_workspace(Prefilter prefilter, Dataset data) except -1 nogil:
     cdef Py_ssize_t size = padded(min(data.n_samples, <Py_ssize_t>WEIGHT_MASK))
     prefilter.both_words = <int64_t*>allocate(data.arena, size, sizeof(int64_t))
-    size = 2 * size + 2 * FEATURES_AT_ONCE * min(size, <Py_ssize_t>MOST_ENTRIES)
+    size = size + FEATURES_AT_ONCE * min(size + LANES, <Py_ssize_t>MOST_ENTRIES)
     prefilter.workspace = <int32_t*>allocate(data.arena, size, sizeof(int32_t))
     prefilter.windows = <Window*>allocate(data.arena, data.n_dense, sizeof(Window))
     return 0
@@ -86,47 +79,6 @@ cdef inline Reading make_words(Criterion criterion, int32_t* words) noexcept nog
     return reading
 
 
-cdef vectorised filter_by_comparing(
-    Prefilter prefilter, NodeStats stats, Py_ssize_t first, Py_ssize_t n_features
-) noexcept nogil:
-    """Score every split."""
-    cdef int32_t lefts[MOST_ENTRIES]
-    cdef int32_t counts[MOST_ENTRIES]
-    cdef score_t bests[FEATURES_AT_ONCE]
-    cdef Py_ssize_t i, j, n = stats.n_rows, size = padded(n)
-    cdef const int32_t* features = prefilter.candidates.features + first
-    cdef int32_t* words = prefilter.workspace
-    cdef int32_t* ones = words + size
-    cdef int32_t* tables = ones + size  # Each feature has its ranks, then their scores.
-    cdef int32_t* ranks
-    cdef const Feature* feature
-    cdef score_t least, best = -1
-    cdef int32_t missing, n_missing
-    for j in range(n_features):
-        gather(stats.data.features[features[j]], stats.rows, n, tables + 2 * size * j)
-    cdef Reading reading = make_words(prefilter.selection.criterion, words)
-    for i in range(size if reading.counted else 0):
-        ones[i] = 1
-    for j in range(n_features):
-        feature = stats.data.features + features[j]
-        ranks = tables + 2 * size * j
-        total_by_comparing(ranks, words, n, lefts)
-        if reading.counted:
-            total_by_comparing(ranks, ones, n, counts)
-        missing = n_missing = 0
-        for i in range(n if feature.has_missing else 0):
-            missing += words[i] & -<int32_t>(ranks[i] == 0)
-            n_missing += ranks[i] == 0
-        bests[j] = score_edges(reading, lefts, counts, size, missing, n_missing, ranks + size)
-        best = max(best, bests[j])
-    least = least_score(prefilter.selection, reading.scale, best)
-    for j in range(n_features):
-        prefilter.windows[first + j].is_open = False
-        if bests[j] >= least:
-            ranks = tables + 2 * size * j
-            prefilter.windows[first + j] = span(ranks + size, size, least, ranks)
-
-
 cdef vectorised filter_by_bins(
     Prefilter prefilter, NodeStats stats, Py_ssize_t first, Py_ssize_t n_features
 ) noexcept nogil:
@@ -137,7 +89,7 @@ cdef vectorised filter_by_bins(
     cdef score_t bests[FEATURES_AT_ONCE]
     cdef Binning bins[FEATURES_AT_ONCE]
     cdef Py_ssize_t i, j, size, n = stats.n_rows
-    cdef int bits = min(bit_length(n) - 1, <int>MOST_BITS)
+    cdef int bits = min(bit_length(padded(n)) - 1, <int>MOST_BITS)
     cdef const int32_t* features = prefilter.candidates.features + first
     cdef int64_t* both = prefilter.both_words
     cdef int32_t* ranks = prefilter.workspace
@@ -173,18 +125,16 @@ cdef vectorised filter_by_bins(
         if bests[j] >= least:
             scores = all_scores + j * most_bins
             prefilter.windows[first + j] = in_ranks(
-                span(scores, padded(bins[j].n), least, NULL), bins[j]
+                span(scores, padded(bins[j].n), least), bins[j]
             )
 
 
-cdef inline Window span(
-    const score_t* scores, Py_ssize_t size, score_t least, const int32_t* ranks
-) noexcept nogil:
-    """The lowest and highest rank, or else index, whose score reaches."""
+cdef inline Window span(const score_t* scores, Py_ssize_t size, score_t least) noexcept nogil:
+    """The first and last bin whose score reaches."""
     cdef uint32_t rank, is_short, low = ~(<uint32_t>0), high = 0
     cdef Py_ssize_t i
     for i in range(size & -LANES):
-        rank = <int32_t>i if ranks == NULL else ranks[i]
+        rank = <int32_t>i
         is_short = -<int32_t>(scores[i] < least)
         low, high = min(low, rank | is_short), max(high, rank & ~is_short)
     return Window(True, low, high)

@@ -14,7 +14,7 @@ from ...criteria.encoding cimport Item, less
 from ...ranking.sparse cimport SparseIndex
 from ..entries cimport Entries, keys_of, read_column
 from ..feed cimport Feed, append_rows, append_total, finish_feed, reserve_keys, start_feed
-from .histogram cimport Histogram, counts_rows
+from .histogram cimport Histogram, cells_per_bin
 
 
 cdef inline Py_ssize_t next_open_feature(
@@ -24,7 +24,7 @@ cdef inline Py_ssize_t next_open_feature(
 
     "Sparse features" in docs/algorithm.md derives the test.
     """
-    cdef Py_ssize_t b, first, end, n_cells = 2 + counts_rows(criterion.data)
+    cdef Py_ssize_t b, first, end, n_cells = cells_per_bin(criterion)
     cdef double weight = criterion.total.weight, mean = criterion.mean, excess
     cdef double reach = max(criterion.reach_up, criterion.reach_down)
     cdef Item total
@@ -52,7 +52,7 @@ cdef inline Histogram sparse_histogram(
     Criterion criterion, SparseIndex index, const Item* cells, int32_t j, Item* copy
 ) noexcept nogil:
     """Copy one feature's bins, and put the bin of the usual rank before them."""
-    cdef Py_ssize_t b, k, n_cells = 2 + counts_rows(criterion.data)
+    cdef Py_ssize_t b, k, n_cells = cells_per_bin(criterion)
     cdef Py_ssize_t n_bins = index.bin_starts[j + 1] - index.bin_starts[j] + 1
     memcpy(copy, cells, n_cells * sizeof(Item))
     cells += index.bin_starts[j] * n_cells

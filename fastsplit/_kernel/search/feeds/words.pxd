@@ -1,4 +1,4 @@
-# The prefilter's two ways to total the rows on the left of a feature's splits, without a sort.
+# The prefilter's way to total the rows on the left of a feature's splits, without a sort.
 #
 # A row's word is amount << 12 | weight, and its extra word is positive amount << 12 | 1, so that
 # one addition serves two totals. Arrays are padded to whole vectors.
@@ -18,35 +18,6 @@ cdef struct Binning:
     uint32_t lowest
     int shift
     uint32_t n
-
-
-cdef inline void total_by_comparing(
-    const int32_t* ranks, const int32_t* words, Py_ssize_t n, int32_t* lefts
-) noexcept nogil:
-    """For each row, the total of those whose rank is no higher. Quadratic, but in vectors."""
-    cdef Py_ssize_t first = 0
-    while first + LANES < n:
-        compare(ranks, words, n, ranks + first, 2 * LANES, lefts + first)
-        first += 2 * LANES
-    if first < n:
-        compare(ranks, words, n, ranks + first, LANES, lefts + first)
-
-
-cdef inline void compare(
-    const int32_t* ranks, const int32_t* words, Py_ssize_t n,
-    const int32_t* edges, int n_edges, int32_t* lefts,
-) noexcept nogil:
-    cdef int32_t totals[2 * LANES]
-    cdef Py_ssize_t i, j
-    cdef int32_t rank, word
-    for j in range(n_edges):
-        totals[j] = 0
-    for i in range(n):
-        rank, word = ranks[i], words[i]
-        for j in range(n_edges):
-            totals[j] += word if rank <= edges[j] else 0
-    for j in range(n_edges):
-        lefts[j] = totals[j]
 
 
 cdef inline Binning total_by_bins(
