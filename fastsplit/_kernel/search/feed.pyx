@@ -11,6 +11,8 @@ cdef class Feed:
     def __cinit__(self, Criterion criterion not None):
         self.criterion = criterion
         self.keys = new_array(min(2 * criterion.data.n_samples + 64, 4096), sizeof(uint64_t), "Q")
+        if criterion.data.options.min_samples_leaf > 1:
+            self.row_counts = new_array(64, sizeof(int64_t), "q")
 
 
 cdef int grow_arrays(Feed feed, Py_ssize_t n_keys, Py_ssize_t n_counts) except -1 nogil:
