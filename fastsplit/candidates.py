@@ -197,8 +197,9 @@ def candidate_splits(
 
     best = None
     if (found := problem.search().best_split()) is not None:
-        best = int(np.searchsorted(lower, np.uint32(found[1])))
-        best += bool(has_missing and missing_left[best] != found[3])
+        _, best_lower, _, best_missing_left, _ = found
+        best = int(np.searchsorted(lower, np.uint32(best_lower)))
+        best += bool(has_missing and missing_left[best] != best_missing_left)
     return Candidates(
         threshold=thresholds,
         missing_go_to_left=missing_left,

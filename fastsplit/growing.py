@@ -21,9 +21,8 @@ from ._input.options import (
     count_features,
     count_rows,
     draw_seed,
-    read_monotonic,
 )
-from ._input.schema import Schema, learn_schema
+from ._input.schema import Schema, check_monotonic, learn_schema
 from ._input.sparse import check_sparse_options, dense_if_one_column, sparse_columns
 from ._input.targets import Targets, read_targets
 from ._input.values import read_numbers
@@ -112,7 +111,7 @@ def grow_tree(
         n_rows = len(source[0] if isinstance(source, list) else source)
     targets = read_targets(y, criterion, sample_weight, n_rows)
     if schema.categories:
-        check_orderable(targets)
+        check_orderable(targets.criterion, targets.has_one_mean())
     n_drawn = count_features(max_features, schema.n_features)
     draws = tie_break == "random" or n_drawn < schema.n_features
     n_leaves = 0 if max_leaf_nodes is None else check_integer("max_leaf_nodes", max_leaf_nodes, 2)
@@ -159,7 +158,11 @@ def grow_tree(
 
 
 def _find_float64_features(grown: Grown, lower: np.ndarray) -> list[int]:
-    """The features with a threshold that float32 cannot tell from a training value beside it."""
+    """The features with a threshold that float32 cannot tell from a training value beside it.
+
+    The estimators' `place_for_float32` may move a threshold to suit float32. A `Tree` keeps the
+    midpoint, so its test is of the midpoint itself.
+    """
     nodes, upper = grown.nodes, grown.upper
     with np.errstate(over="ignore"):
         below, middle, above = np.array([lower, nodes["threshold"], upper], np.float32)
@@ -169,12 +172,7 @@ def _find_float64_features(grown: Grown, lower: np.ndarray) -> list[int]:
 
 
 def _directions(monotonic_cst: Any, schema: Schema, targets: Targets) -> np.ndarray:
-    directions = read_monotonic(monotonic_cst, schema.n_features)
-    if not targets.has_one_mean():
-        raise ValueError("monotonic_cst cannot be used with several outputs or over two classes")
-    for j in schema.categories:
-        if directions[j]:
-            raise ValueError(f"monotonic_cst must be 0 for {schema.label(j)}: it is categorical")
+    directions = check_monotonic(monotonic_cst, schema, schema.categories, targets.has_one_mean())
     return -directions if targets.values is None else directions
 
 

@@ -86,7 +86,7 @@ class Problem:
         if categorical_features is not None:
             categorical = set(find_categorical(categorical_features, x, self.names, columns))
         if categorical:
-            check_orderable(self.targets)
+            check_orderable(self.targets.criterion, self.targets.has_one_mean())
         self._source = []
         for j, column in enumerate(columns):
             label = label_column("x", self.names, j, len(columns))

@@ -24,7 +24,7 @@ def check_size(name: str, n_rows: int) -> None:
         raise ValueError(f"{name} has {n_rows:,} rows, and the limit is {MAX_ROWS:,}")
 
 
-def label_column(name: str, names: Names, index: int, n_columns: int) -> str:
+def label_column(name: str, names: Names | np.ndarray, index: int, n_columns: int) -> str:
     """The words with which an error message refers to a column."""
     if names is not None:
         return f"{name} column {names[index]!r}"

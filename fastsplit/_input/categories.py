@@ -19,7 +19,7 @@ from .arrays import (
     is_numeric,
     read_column,
 )
-from .targets import ABSOLUTE_ERROR, Targets
+from .targets import ABSOLUTE_ERROR
 from .values import factorize, read_numbers
 
 _TIMES = (date, timedelta, np.datetime64, np.timedelta64)
@@ -95,14 +95,14 @@ def _find_column(entry: Any, index_of: dict[Hashable, int], n_columns: int) -> i
     raise ValueError(f"categorical_features names {entry!r}, which is not a column")
 
 
-def check_orderable(targets: Targets) -> None:
+def check_orderable(criterion: int, has_one_mean: bool) -> None:
     """Ordering categories by their mean finds the best subset only in these cases."""
-    if targets.criterion == ABSOLUTE_ERROR:
+    if criterion == ABSOLUTE_ERROR:
         raise ValueError("categorical_features cannot be used with criterion='absolute_error'")
-    if targets.n_outputs > 1:
-        raise ValueError("categorical_features cannot be used with several outputs in y")
-    if not targets.has_one_mean():
-        raise ValueError("categorical_features cannot be used with more than two classes in y")
+    if not has_one_mean:
+        raise ValueError(
+            "categorical_features cannot be used with several outputs or more than two classes in y"
+        )
 
 
 class CategoryCodes:

@@ -25,6 +25,7 @@ from .arrays import (
 )
 from .categories import CategoryCodes, find_categorical, find_orders
 from .floats import distinct_floats, fits_float64, in_units_of, rounded_up
+from .options import read_monotonic
 from .sparse import sparse_rows
 from .values import factorize, read_numbers
 from .zones import find_zone, zone_name
@@ -92,12 +93,14 @@ class Schema:
             matrix = np.empty(X.shape, order="F")
         columns = frame_columns(X) if table is None else table.T
         for j in pending:
-            label = self.label(j)
-            if j in self._codes:
-                matrix[:, j] = self._codes[j].find(label, columns[j])
-            else:
-                matrix[:, j] = self._as_floats(j, read(label, read_column(label, columns[j])))
+            matrix[:, j] = self.convert_column(j, columns[j], read)
         return matrix
+
+    def convert_column(self, j: int, column: Any, read: NumberReader = read_numbers) -> np.ndarray:
+        label = self.label(j)
+        if j in self._codes:
+            return self._codes[j].find(label, column)
+        return self._as_floats(j, read(label, read_column(label, column)))
 
     def _as_floats(self, j: int, values: np.ndarray) -> np.ndarray:
         if j not in self.time_dtypes and values.dtype.kind not in "mM":
@@ -140,6 +143,19 @@ def learn_schema(
         zones = {j: find_zone(given[j]) for j in schema.time_dtypes}
         schema.zones = {j: zone_name(zone) for j, zone in zones.items() if zone is not None}
     return schema, columns
+
+
+def check_monotonic(
+    monotonic_cst: Any, schema: Schema, categorical: Iterable[int], has_one_mean: bool
+) -> np.ndarray:
+    """Each feature's direction, if the targets and the categorical features allow it."""
+    directions = read_monotonic(monotonic_cst, schema.n_features)
+    if not has_one_mean:
+        raise ValueError("monotonic_cst cannot be used with several outputs or over two classes")
+    for j in categorical:
+        if directions[j]:
+            raise ValueError(f"monotonic_cst must be 0 for {schema.label(j)}: it is categorical")
+    return directions
 
 
 def _describe_mismatch(names: list[Any], trained: list[Any]) -> str:

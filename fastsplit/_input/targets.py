@@ -6,7 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._kernel.ranking.table import Table
-from .arrays import EXACT_INTEGERS, as_list, column_dtype, is_category_dtype, read_array, read_table
+from .arrays import (
+    EXACT_INTEGERS,
+    as_list,
+    column_dtype,
+    frame_columns,
+    is_category_dtype,
+    is_frame,
+    read_array,
+    read_table,
+)
 from .options import choose
 from .values import factorize, rankable, read_floats, read_numbers
 
@@ -84,7 +93,10 @@ def read_targets(y: Any, criterion: str | None, sample_weight: Any, n_rows: int)
         raise ValueError(f"x has {n_rows} rows but y has {len(columns[0])}")
     if code <= ENTROPY:
         # A category type declares that its values are classes, whatever numbers they are.
-        is_declared = type(y) is not np.ndarray and is_category_dtype(column_dtype(y))
+        is_declared = type(y) is not np.ndarray and all(
+            is_category_dtype(column_dtype(each))
+            for each in (frame_columns(y) if is_frame(y) else [y])
+        )
         targets = class_targets(code, columns, criterion is None and not is_declared)
     else:
         offset = 0 if code == POISSON else _integer_offset(columns)
@@ -143,6 +155,11 @@ def _rankable_labels(column: np.ndarray, implicit: bool) -> np.ndarray:
 def _check_numeric_classes(classes: np.ndarray, implicit: bool) -> None:
     if classes.dtype.kind == "O" and not isinstance(classes[0], str):
         classes = classes.astype(float) if all(hasattr(c, "real") for c in classes) else classes
+    if implicit and classes.dtype.kind == "m" and len(classes) > 2:
+        raise ValueError(
+            "y holds durations, which look like a regression target. Turn them into numbers and"
+            " pass a criterion, or pass 'gini' to treat each value as a class."
+        )
     if classes.dtype.kind not in "fiu":
         return
     if np.isinf(classes).any():

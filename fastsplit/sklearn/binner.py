@@ -16,6 +16,7 @@ from ..growing import grow_tree
 from ._estimators.validation import check_fit_input, check_predict_input
 from ._estimators.versioning import Versioned
 
+_LIMITS = ("max_bins", "min_samples_leaf", "min_weight_fraction_leaf", "min_impurity_decrease")
 _SMALLEST_BIN = 0.4  # This is a share of the weight that each of `max_bins` equal bins would have.
 # A split of n rows of noise removes about 1 / n of their impurity, and seldom this many times that.
 _TIMES_NOISE = 5
@@ -111,7 +112,8 @@ class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimato
         n_rows = X.shape[0]
         criterion, y = self._read_targets(y, checked)
         weights = None if sample_weight is None else read_weights(sample_weight, n_rows)
-        options = self.get_params() | {"criterion": criterion, "sample_weight": weights}
+        options = {name: getattr(self, name) for name in _LIMITS}
+        options |= {"criterion": criterion, "sample_weight": weights}
         if self.min_weight_fraction_leaf == "auto":
             max_bins = check_integer("max_bins", self.max_bins, 2)
             options["min_weight_fraction_leaf"] = _SMALLEST_BIN / max_bins
@@ -124,7 +126,7 @@ class TreeBinner(Versioned, OneToOneFeatureMixin, TransformerMixin, BaseEstimato
             if self.min_impurity_decrease == "auto":
                 n_counted = _count_rows(column == column, weights)
                 options["min_impurity_decrease"] = _TIMES_NOISE * root.impurity[0] / n_counted
-            return bin_edges(column, y, **options | {"monotonic_cst": direction})
+            return bin_edges(column, y, monotonic_cst=direction, **options)
 
         self.bin_edges_ = [find_edges(*each) for each in enumerate(self._read_directions())]
         self.n_bins_ = np.array([len(edges) + 1 for edges in self.bin_edges_])

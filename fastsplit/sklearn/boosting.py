@@ -21,10 +21,9 @@ from ._compat import (
     warn_of_deprecated_parameters,
 )
 from ._estimators.base import ExactEstimator, extended_init, start_team
-from ._estimators.labels import encode_labels
+from ._estimators.labels import encode_labels, read_values
 from ._estimators.progress import progress_bar
 from ._estimators.rounds import Patience, Rounds
-from ._estimators.steps import read_values
 from ._estimators.validation import check_fit_input
 from ._estimators.weights import read_weights
 from ._predictor import add_values, find_leaves, predictor_of, sum_partial_dependence

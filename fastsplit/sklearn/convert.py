@@ -12,16 +12,17 @@ from .._engine.grower import Grown
 from ..tree import Tree
 from ._compat import HAS_CATEGORIES, shape_of
 from ._estimators.base import ExactEstimator
-from ._estimators.inspection import members_of, refuse_counted_features
-from ._estimators.validation import describe_categories, name_column, names_of
+from ._estimators.inspection import members_of, refuse_times_and_orders
+from ._estimators.validation import describe_categories, name_column
 from ._export import export_tree
 from .trees import DecisionTreeClassifier, DecisionTreeRegressor
 
+# Stored pickles hold these names, so they cannot change.
 _OWN_ATTRIBUTES = {"_float64_cuts", "_saw_missing", "_schema"}
 _ROUNDING_ADVICE = "Pass allow_rounding=True to accept that."
 
 
-def to_sklearn(model: Any, *, allow_rounding: bool = False) -> Any:
+def to_sklearn(model: Any, *, allow_rounding: bool = False, allow_categories: bool = False) -> Any:
     """Copy a model into scikit-learn's own classes, so that it loads without fastsplit.
 
     Parameters
@@ -30,7 +31,11 @@ def to_sklearn(model: Any, *, allow_rounding: bool = False) -> Any:
         A fitted fastsplit tree, forest or boosting model; a fitted pipeline, search or other
         estimator that holds some; or the result of `grow_tree`.
     allow_rounding : bool, default=False
-        Convert the model even if scikit-learn's cast of X to float32 changes its predictions.
+        Convert the model even if scikit-learn's cast of X to float32 changes its predictions,
+        or if fastsplit 0.1 stored it without what the checks need.
+    allow_categories : bool, default=False
+        Convert splits into subsets of categories, for a copy that only scikit-learn will read.
+        shap, treelite and skl2onnx take them for numeric splits.
 
     Returns
     -------
@@ -40,8 +45,9 @@ def to_sklearn(model: Any, *, allow_rounding: bool = False) -> Any:
     Raises
     ------
     ValueError
-        If the copy would predict differently: for a split that float32 cannot express, a column of
-        times or ordered categories, or boosting that was fitted on missing values.
+        If the copy would predict differently: for a split that float32 cannot express, a
+        categorical split, a column of times or ordered categories, or boosting that was fitted on
+        missing values.
     TypeError
         If `model` holds nothing to convert, a `TreeBinner`, or a subclass of an estimator.
 
@@ -75,6 +81,8 @@ def to_sklearn(model: Any, *, allow_rounding: bool = False) -> Any:
     # An ensemble comes before its members here, as only it knows the columns' names.
     for estimator in sorted(ours, key=lambda each: not hasattr(each, "estimators_")):
         _check_convertible(estimator, allow_rounding)
+        if not allow_categories:
+            _refuse_categorical_splits(estimator)
     for estimator in ours:
         _become_stock(estimator)
     return twin
@@ -90,7 +98,7 @@ def _check_convertible(model: Any, allow_rounding: bool) -> None:
         raise TypeError(f"scikit-learn has no counterpart of {name}")
     if not _is_ours(type(model)):
         raise TypeError(f"to_sklearn would lose what the subclass {name} adds")
-    refuse_counted_features(model, "scikit-learn")
+    refuse_times_and_orders(model, "scikit-learn")
     if getattr(model, "_saw_missing", False):
         raise ValueError(
             f"This {name} was fitted on missing values, which scikit-learn's does not take."
@@ -98,6 +106,11 @@ def _check_convertible(model: Any, allow_rounding: bool) -> None:
         )
     if allow_rounding:
         return
+    if hasattr(model, "init_") and not hasattr(model, "_saw_missing"):
+        raise ValueError(
+            f"fastsplit 0.1 stored this {name}, and did not record whether it was fitted on missing"
+            " values. Fit it again, or pass allow_rounding=True if it saw none."
+        )
     features: set[int] = set()
     init = getattr(model, "init_", "zero")
     for member in members_of(model) + members_of(init):
@@ -111,7 +124,7 @@ def _check_convertible(model: Any, allow_rounding: bool) -> None:
 
 def _refuse_float64_features(model: Any, features: set[int]) -> None:
     if features:
-        columns = ", ".join(name_column(names_of(model), j) for j in sorted(features)[:10])
+        columns = ", ".join(name_column(model, j) for j in sorted(features)[:10])
         raise ValueError(
             f"The model has splits on {columns} that float32 cannot express, so scikit-learn would"
             f" predict differently. {_ROUNDING_ADVICE} Or, before fitting, subtract the column's"
@@ -119,10 +132,26 @@ def _refuse_float64_features(model: Any, features: set[int]) -> None:
         )
 
 
+def _refuse_categorical_splits(model: Any) -> None:
+    if (is_categorical := getattr(model, "is_categorical_", None)) is None:
+        return
+    for member in members_of(model):
+        features = member.tree_.feature[member.tree_.feature >= 0]
+        for feature in features[is_categorical[features]]:
+            raise ValueError(
+                f"The model splits {name_column(model, feature)} by its categories, which"
+                " shap, treelite and skl2onnx would misread in the copy. Give shap or treelite the"
+                " estimator itself, or pass allow_categories=True if only scikit-learn will read"
+                " the copy."
+            )
+
+
 def _become_stock(model: Any) -> None:
     namesake: Any = next(base for base in type(model).__mro__ if not _is_ours(base))
     for name in set(model._defaults) - set(namesake._get_param_names()) | _OWN_ATTRIBUTES:
         vars(model).pop(name, None)
+    if hasattr(model, "estimators_"):  # After early stopping, treelite would read past the end.
+        model.n_estimators = len(model.estimators_)
     model.__class__ = namesake
 
 

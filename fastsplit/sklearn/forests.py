@@ -14,10 +14,11 @@ from . import trees
 from ._compat import DRAWS_ROWS_BY_WEIGHT, count_bootstrap_draws, fit_context
 from ._estimators.base import ExactEstimator
 from ._estimators.bootstrap import Bootstrap
+from ._estimators.labels import encode_targets
 from ._estimators.out_of_bag import score_out_of_bag
 from ._estimators.parallel import ForestJob, grow_forest
 from ._estimators.progress import progress_bar
-from ._estimators.steps import encode_targets, make_member
+from ._estimators.steps import make_member
 from ._estimators.validation import check_fit_input, names_of
 from ._estimators.weights import apply_class_weight, check_weights, read_weights
 from ._predictor import (

@@ -15,7 +15,8 @@ from ._builder import make_targets
 from ._compat import StrOptions, fit_context
 from ._estimators.base import ExactEstimator, extended_init, start_team
 from ._estimators.inspection import check_links
-from ._estimators.steps import encode_targets, make_builder, resolve_parameters
+from ._estimators.labels import encode_targets
+from ._estimators.steps import make_builder, resolve_parameters
 from ._estimators.validation import check_fit_input, names_of
 from ._estimators.weights import apply_class_weight, check_weights, read_weights
 from ._predictor import decision_paths, find_leaves, predictor_of, sum_partial_dependence

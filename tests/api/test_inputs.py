@@ -237,8 +237,10 @@ def test_labels_of_any_type_are_classes(kind):
         np.array([0, 1, 2, 255], np.uint8),
         pd.Series([0, 0, 3, 7], dtype="Int64"),
         np.array([1, 2, 2**70], object),
+        np.array([100, 110, 900], "m8[s]"),
+        [datetime.timedelta(days) for days in (1, 2, 3)],
     ],
-    ids=["fractional", "int", "float", "prices", "a gap", "counts", "objects"],
+    ids=["fractional", "int", "float", "prices", "a gap", "counts", "objects", "seconds", "days"],
 )
 def test_a_regression_target_needs_a_criterion(function, y):
     with refused("criterion"):
@@ -257,8 +259,13 @@ def test_many_labels_can_still_be_classes(y, criterion):
 
 @pytest.mark.parametrize(
     "y",
-    [[-1, -1, 50, 50], [3.0, 3.0, 4.0, 5.0], pd.Series([10, 10, 20, 50], dtype="category")],
-    ids=["two", "consecutive", "declared"],
+    [
+        [-1, -1, 50, 50],
+        [3.0, 3.0, 4.0, 5.0],
+        pd.Series([10, 10, 20, 50], dtype="category"),
+        pd.DataFrame({"grade": [10, 10, 20, 50]}, dtype="category"),
+    ],
+    ids=["two", "consecutive", "declared", "declared in a frame"],
 )
 def test_numbers_that_are_plainly_classes_need_no_criterion(y):
     assert best_split(VALUES, y) == best_split(VALUES, y, criterion="gini")

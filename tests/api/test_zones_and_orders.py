@@ -133,3 +133,10 @@ def test_the_intervals_of_pandas_cut_are_an_order():
 def test_an_ordered_column_that_is_named_as_categorical_is_split_into_subsets():
     split = best_split(ORDERED["pandas"], [0, 1, 1, 0, 1, 0], categorical_features=[0])
     assert (split.threshold, split.impurity) == (None, 0)
+
+
+@pytest.mark.parametrize("dtype", [pl.Datetime("ns"), pl.Date, pl.Duration("us")])
+def test_a_threshold_without_a_zone_compares_in_a_polars_expression(dtype):
+    frame = pl.DataFrame({"when": pl.Series([1, 2, 4, 9]).cast(dtype)})
+    left = frame.filter(pl.col("when") <= best_split(frame, HALVES).threshold)
+    assert left.equals(frame[:2])

@@ -1,6 +1,7 @@
 """`to_sklearn` returns a model that answers the same, or raises."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from sklearn.tree import export_text, plot_tree
 from fastsplit import grow_tree
 from fastsplit.sklearn import TreeBinner, to_sklearn
 from fastsplit.sklearn._version import installed_version
+from stored.make import SKLEARN_SERIES
 from support.estimator_cases import (
     BOOSTERS,
     EPOCH,
@@ -68,7 +70,7 @@ def test_to_sklearn_is_an_independent_stock_model(kind):
 def test_to_sklearn_refuses_cuts_that_need_float64(kind):
     frame, y = timed(kind)
     model = pickle.loads(pickle.dumps(make(kind).fit(frame, y)))
-    with pytest.raises(ValueError, match="on column 'time' that"):
+    with pytest.raises(ValueError, match="on X column 'time' that"):
         to_sklearn(model)
     rounded = to_sklearn(model, allow_rounding=True)
     assert_allclose(output(rounded, frame), output(model, frame.astype(np.float32)))
@@ -99,6 +101,18 @@ def test_boosting_that_learnt_a_side_for_nan_is_refused(kind, y):
     model = make(kind).fit([[1], [2], [3], [4], [np.nan]], y)
     with pytest.raises(ValueError, match="missing values"):
         to_sklearn(pickle.loads(pickle.dumps(model)), allow_rounding=True)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("kind", BOOSTERS)
+def test_stored_boosting_that_may_have_seen_nan_is_refused(kind):
+    folder = Path(__file__).parents[1] / "stored/version_1" / f"sklearn_{SKLEARN_SERIES}"
+    if not folder.exists():
+        pytest.skip("fastsplit 0.1 did not support this scikit-learn")
+    model = pickle.loads((folder / f"{kind.__name__}.pickle").read_bytes())
+    with pytest.raises(ValueError, match="missing values"):
+        to_sklearn(model)
+    assert type(to_sklearn(model, allow_rounding=True)) is namesake(kind)
 
 
 @pytest.mark.parametrize("kind", TREES + FORESTS)
@@ -192,7 +206,7 @@ def test_a_grown_tree_that_needs_float64_is_refused():
 
 
 @needs_categories
-def test_categories_are_converted():
+def test_categorical_splits_are_converted_only_on_request():
     X, y = table(TREES[0])
     frame = pd.DataFrame({"size": X[:, 1], "group": [f"g{int(x // 8)}" for x in X[:, 0]]})
     rows = pd.concat([frame, frame[:10].assign(group=["new", np.nan] * 5)])
@@ -200,4 +214,17 @@ def test_categories_are_converted():
         grow_tree(frame, y, categorical_features=["group"]),
         make(FORESTS[0], categorical_features=["group"]).fit(frame, y),
     ):
-        assert_array_equal(to_sklearn(model).predict_proba(rows), model.predict_proba(rows))
+        with pytest.raises(ValueError, match="column 'group' by its categories"):
+            to_sklearn(model, allow_rounding=True)
+        stock = to_sklearn(model, allow_categories=True)
+        assert_array_equal(stock.predict_proba(rows), model.predict_proba(rows))
+
+
+@needs_categories
+@pytest.mark.parametrize("kind", [TREES[1], FORESTS[1]])
+def test_only_categories_that_are_split_are_refused(kind):
+    X = np.column_stack([np.arange(40) % 4, np.arange(40)])
+    pipeline = make_pipeline(make(kind, categorical_features=[0], max_depth=1))
+    with pytest.raises(ValueError, match="column 0 by its categories"):
+        to_sklearn(pipeline.fit(X, X[:, 0] % 2))
+    assert_array_equal(to_sklearn(pipeline.fit(X, X[:, 1] > 9)).predict(X), pipeline.predict(X))

@@ -1,5 +1,7 @@
 """Frames, sparse matrices, huge integers, and the caller's memory."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from fastsplit import MAX_ROWS
-from fastsplit.sklearn import TreeBinner
+from fastsplit.sklearn import TreeBinner, to_sklearn
 from fastsplit.sklearn._version import installed_version
 from support.estimator_cases import (
     ALL,
@@ -241,6 +243,23 @@ def test_ordered_categories_are_split_in_their_own_order(kind, order):
     X = pd.DataFrame({"level": pd.Categorical(order, order, ordered=True)})
     predict = learn(kind, X.iloc[[0, 1, 2]], HALVES[:3])
     assert predict(X) == predict(pd.DataFrame({"level": order})) == HALVES
+
+
+@pytest.mark.parametrize("kind", [FORESTS[1], BOOSTERS[1]])
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [
+        (np.arange(4).astype("M8[D]").astype("M8[us]"), np.arange(4).astype("M8[D]")),
+        (pd.Categorical([4, 1, 3, 2], [4, 1, 3, 2], ordered=True), np.array([4, 1, 3, 2])),
+    ],
+    ids=["times", "order"],
+)
+def test_members_read_times_and_orders_as_their_ensemble_does(kind, trained, given):
+    model = make_memoriser(kind).fit(pd.DataFrame({"x": trained}), HALVES)
+    member = np.ravel(pickle.loads(pickle.dumps(model)).estimators_)[0]
+    assert member.apply(given[:, None]).tolist() == [1, 1, 2, 2]
+    with pytest.raises(ValueError, match="times or ordered categories"):
+        to_sklearn(member)
 
 
 MASKED = np.ma.array([[1.0], [2], [3], [0]], mask=[[0], [0], [0], [1]])

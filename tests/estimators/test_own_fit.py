@@ -82,7 +82,7 @@ def test_bad_parameters_are_refused(kinds, options, message):
     ("options", "n_categories", "n_outputs", "message"),
     [
         ({}, 257, 1, "257 categories"),
-        ({}, 3, 2, "one output"),
+        ({}, 3, 2, "several outputs"),
         ({"criterion": "absolute_error"}, 3, 1, "absolute_error"),
         ({"monotonic_cst": [1]}, 3, 1, "must be 0"),
     ],

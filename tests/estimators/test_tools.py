@@ -153,6 +153,22 @@ def test_the_tools_follow_other_parameters(kind, parameters):
     assert_treelite_agrees(model, X)
 
 
+@pytest.mark.parametrize("kind", BOOSTERS)
+def test_treelite_reads_the_copy_of_a_model_that_stopped_early(kind):
+    X, y = table(kind)
+    model = make(kind, n_estimators=100, n_iter_no_change=1, learning_rate=0.9).fit(X, y)
+    stock = to_sklearn(model)
+    assert stock.n_estimators == model.n_estimators_ < model.n_estimators
+    assert_treelite_agrees(stock, X)
+
+
+def test_shap_refuses_other_maskers_in_its_own_words():
+    shap = pytest.importorskip("shap")
+    X, y = table(TREES[1])
+    with pytest.raises(ValueError, match="Unsupported masker"):
+        shap.TreeExplainer(make(TREES[1]).fit(X, y), shap.maskers.Partition(X[:20]))
+
+
 @pytest.mark.parametrize("strategy", ["uniform", "most_frequent"])
 def test_shap_starts_from_the_initial_estimators_score(strategy):
     X, y = table(BOOSTERS[0], n_classes=3)
@@ -236,7 +252,7 @@ def test_treelite_agrees_on_categories(kind, categories):
 def test_treelite_refuses_categories_that_it_cannot_express(categories):
     frame, y, _ = with_categories(FORESTS[1], categories)
     model = make(FORESTS[1], categorical_features=["group"]).fit(frame, y)
-    with pytest.raises(ValueError, match="those of column 'group' are not"):
+    with pytest.raises(ValueError, match="those of X column 'group' are not"):
         pytest.importorskip("treelite").sklearn.import_model(model)
 
 

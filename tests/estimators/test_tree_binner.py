@@ -145,3 +145,12 @@ def test_sparse_columns_stay_sparse():
     X = sparse.eye_array(20, 2**14, format="csr")
     binned = TreeBinner().fit_transform(X, np.arange(20) == 3)
     assert (binned.format, binned.shape, binned.nnz, binned[3, 3]) == ("csr", X.shape, 1, 1)
+
+
+def test_a_subclass_may_add_parameters():
+    class Labelled(TreeBinner):
+        def __init__(self, max_bins=2, prefix="bin"):
+            super().__init__(max_bins)
+            self.prefix = prefix
+
+    assert Labelled().fit([[1], [2], [3], [4]], [0, 0, 1, 1]).bin_edges_[0].tolist() == [2.5]

@@ -8,11 +8,11 @@ from scipy.sparse import issparse
 from sklearn.utils import assert_all_finite
 
 from ..._engine.threads import Team
+from ..._input.arrays import label_column
 from ..._input.targets import Targets
 from ..._kernel.grow.thresholds import follow_float32_cast
 from .._builder import copy_tree
 from .._compat import fit_stock_tree
-from .validation import name_column
 
 _GROUPING = np.float32(1e-7)  # scikit-learn takes values this close for one
 _NEGLIGIBLE_SHARE_OF_SPREAD = 1e-4
@@ -49,8 +49,8 @@ def _cast_if_harmless(X: Any, names: np.ndarray | None, reason: str) -> Any:
         if _cast_loses(values):
             raise ValueError(
                 f"With {reason} scikit-learn must build the tree, and its cast to float32 would"
-                f" lose detail of {name_column(names, j)}. Rescale or offset that column, or cast"
-                " X to float32 yourself."
+                f" lose detail of {label_column('X', names, j, 0)}. Rescale or offset that"
+                " column, or cast X to float32 yourself."
             )
     X = X.astype(np.float32, copy=False)
     assert_all_finite(X, allow_nan=not issparse(X), input_name="X")

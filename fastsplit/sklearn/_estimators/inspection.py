@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._kernel.predict.links import find_parents
 from .._compat import Tree
-from .validation import name_column, names_of
+from .validation import name_column
 
 
 def members_of(model: Any) -> list[Any]:
@@ -15,13 +15,13 @@ def members_of(model: Any) -> list[Any]:
     return list(members.flat if isinstance(members, np.ndarray) else members)
 
 
-def refuse_counted_features(model: Any, tool: str) -> None:
+def refuse_times_and_orders(model: Any, tool: str) -> None:
     """Only our own input path turns times and ordered categories into the numbers of training."""
     schema = vars(model).get("_schema")
     for feature in () if schema is None else (*schema.time_dtypes, *schema.orders):
         raise ValueError(
             f"{tool} cannot read the times or ordered categories in"
-            f" {name_column(names_of(model), feature)}. Turn them into numbers before fitting."
+            f" {name_column(model, feature)}. Turn them into numbers before fitting."
         )
 
 

@@ -16,6 +16,7 @@ from ..._input.arrays import (
     frame_names,
     is_category_dtype,
     is_frame,
+    label_column,
     read_array,
 )
 from ..._input.floats import is_float_array, rounded_up
@@ -75,7 +76,7 @@ def check_predict_input(estimator: Any, X: Any) -> Any:
         return X if is_plain else read_sparse(X, training=False)  # The predictor checks indices.
     if "_schema" in fitted:
         return fitted["_schema"].convert(X, _read_numbers)
-    # An ensemble's members, and what fastsplit 0.1 stored, count times in the unit they come in.
+    # What fastsplit 0.1 stored does not say which columns were times, or in which unit.
     schema = Schema(estimator.n_features_in_, names, _categories_of_encoder(estimator))
     return schema.convert(X, lambda label, column: rounded_up(_read_numbers(label, column)))
 
@@ -176,8 +177,8 @@ def _categories_of_encoder(estimator: Any) -> dict[int, np.ndarray]:
     }
 
 
-def name_column(names: np.ndarray | None, feature: int) -> str:
-    return f"column {feature if names is None else repr(names[feature])}"
+def name_column(estimator: Any, feature: int) -> str:
+    return label_column("X", names_of(estimator), feature, 0)
 
 
 def names_of(estimator: Any) -> np.ndarray | None:

@@ -97,10 +97,9 @@ def _predictor_for(members: Any, method: str, n_features: int) -> Predictor:
             raise NotImplementedError
         is_categorical.add(fitted.get("is_categorical_") is not None)
     if True in is_categorical:
-        counts = compat.categories_of(members[0])
-        for member in members:
-            _require(getattr(member, "_preprocessor", None) is None)
-            _require(np.array_equal(compat.categories_of(member), counts))
+        counts: list[Any] = list(map(compat.categories_of, members))
+        _require(all(getattr(member, "_preprocessor", None) is None for member in members))
+        _require(all(np.array_equal(each, counts[0]) for each in counts))
     return _as_sklearn(members)
 
 

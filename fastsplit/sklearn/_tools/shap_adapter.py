@@ -14,7 +14,7 @@ from sklearn.base import is_classifier
 
 from .._estimators.base import ExactEstimator
 from .._estimators.inspection import members_of
-from .._estimators.validation import check_predict_input, name_column, names_of
+from .._estimators.validation import check_predict_input, name_column
 from .._predictor import predictor_of
 
 _READER = "fastsplit_reader"  # a key of the model's dictionary, and an attribute of shap's model
@@ -71,7 +71,7 @@ def _describe(module: Any, model: Any, ensemble: Any) -> dict[str, Any]:
             # Versions without this limit take every split for a numeric one in some algorithms.
             if len(goes_left) > (limit := getattr(module, "MAX_CATEGORY_CODE", 0)):
                 raise module.ExplainerError(
-                    f"The model splits {name_column(names_of(model), tree['features'][node])} by"
+                    f"The model splits {name_column(model, tree['features'][node])} by"
                     f" its {len(goes_left)} categories, and this shap can express {limit}. Encode"
                     " the column as numbers, or explain `model.predict` with shap.Explainer."
                 )
@@ -104,7 +104,8 @@ def adapt(module: Any) -> None:
     @functools.wraps(make_explainer)
     def init_explainer(self: Any, model: Any, data: Any = None, *args: Any, **kwargs: Any) -> None:
         is_masker = type(data) is module.maskers.Independent
-        if not (isinstance(model, ExactEstimator) and (is_masker or hasattr(data, "shape"))):
+        is_table = hasattr(data, "shape") and not isinstance(data, module.maskers.Masker)
+        if not (isinstance(model, ExactEstimator) and (is_masker or is_table)):
             return make_explainer(self, model, data, *args, **kwargs)
         model = describe(model)
         # With background data, some versions round thresholds to float32 in compiled code.

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from .._estimators.base import ExactEstimator
-from .._estimators.inspection import members_of, refuse_counted_features
-from .._estimators.validation import name_column, names_of
+from .._estimators.inspection import members_of, refuse_times_and_orders
+from .._estimators.validation import name_column
 from .._predictor import predictor_of
 
 _CATEGORICAL_TEST = 2  # a value of treelite's `node_type`
@@ -35,7 +35,7 @@ def adapt(module: Any) -> None:
 def _import_model(import_model: Callable[..., Any], model: Any, **options: Any) -> Any:
     if not (isinstance(model, ExactEstimator) and hasattr(model, "estimators_")):
         return import_model(model, **options)
-    refuse_counted_features(model, "treelite")
+    refuse_times_and_orders(model, "treelite")
     model = copy.copy(model)
     model.n_estimators = len(model.estimators_)  # Early stopping leaves fewer than were asked for.
     imported = import_model(model, **options)
@@ -77,6 +77,6 @@ def _whole_categories(model: Any, feature: int) -> np.ndarray:
     if not (is_whole and 0 <= categories.min() <= categories.max() < 2**32):
         raise ValueError(
             "treelite's categories are whole numbers from 0 to 2**32 - 1, and those of"
-            f" {name_column(names_of(model), feature)} are not. Fit the model on their codes."
+            f" {name_column(model, feature)} are not. Fit the model on their codes."
         )
     return categories.astype(np.uint32)
