@@ -93,6 +93,16 @@ def test_partial_dependence_is_the_namesakes(kind):
     assert_allclose(ours, stock)
 
 
+@pytest.mark.parametrize("kind", [TREES[1], FORESTS[1], BOOSTERS[1]])
+@pytest.mark.parametrize("order", [[9, 3, 7, 1], ["low", "mid", "high", "top"]])
+def test_partial_dependence_follows_an_order_of_categories(kind, order):
+    X = pd.DataFrame({"level": pd.Categorical(order * 20, order, ordered=True)})
+    model = make(kind).fit(X, X["level"].cat.codes)
+    found = partial_dependence(model, X, [0], categorical_features=[0], method="recursion")
+    expected = model.predict(pd.DataFrame({"level": found.grid_values[0]}))
+    assert_allclose(np.diff(found.average[0]), np.diff(expected))
+
+
 @every_estimator
 def test_shap_adds_up_on_held_out_diamonds(kind):
     assert_shap_adds_up(*fit_on_diamonds(kind))

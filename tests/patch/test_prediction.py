@@ -260,3 +260,10 @@ def test_predicting_leaves_the_model_as_it_was(kind):
     with patch():
         model.predict(X)
     assert pickle.dumps(model) == stored
+
+
+@pytest.mark.parametrize("rows", [[[np.complex128(1 + 2j)]], [np.array([1j])]])
+def test_a_list_of_complex_numbers_is_refused(rows):
+    forest = ensemble.RandomForestRegressor(2).fit([[0], [1]], [0, 1])
+    with patch(), pytest.raises(ValueError, match="Complex"):
+        forest.predict(rows)

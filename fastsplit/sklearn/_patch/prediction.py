@@ -59,7 +59,8 @@ def _plain_rows(model: Any, X: Any) -> Any:
         X = frame_as_floats(X) if is_frame(X) and frame_names(X) == names.tolist() else None
     elif type(X) is list:
         with contextlib.suppress(TypeError, ValueError):
-            X = np.asarray(X, np.float32)
+            rows = np.asarray(X)  # A cast to floats would let complex numbers through.
+            X = np.asarray(X, np.float32) if rows.dtype.kind in "biu" else rows
     if type(X) is np.ndarray:
         X = X.astype(np.float32) if X.dtype.kind in "biu" else X
         is_plain = X.dtype in _FLOATS and X.flags.aligned
