@@ -2,7 +2,6 @@
 
 import copy
 import math
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from .._engine.grower import TreeGrower, with_cheapest_ties
 from .._engine.ranking import ranked_table
 from .._engine.threads import Team
 from .._input.arrays import MAX_ROWS
-from .._input.options import NO_LIMIT, TIE_RULES, Options, draw_seed
+from .._input.options import NO_LIMIT, TIE_RULES, Options, count_rows, draw_seed
 from .._input.sparse import sparse_columns
 from .._input.targets import CRITERIA, GINI, POISSON, Targets, class_targets, regression_targets
 from .._kernel.grow.thresholds import fill_midpoints, place_for_float32
@@ -70,11 +69,12 @@ def sees_few_rows(model: Any, X: Any, n_seen: int, n_trees: int) -> bool:
     """Whether it is quicker to rank the rows of each tree than to rank all rows once."""
     n_rows, n_features = X.shape
     per_row = X.nnz / n_rows if issparse(X) else n_features
-    # In the time that it takes to rank one value. Gathering it takes as long again, and a tree on
-    # the whole table passes over four rows that it does not see.
-    each = n_trees * (2 * n_seen * per_row + n_features + _COST_OF_A_TABLE)
+    # The unit of cost is the time to rank one value. Copying a value out of X costs another unit.
+    cost_of_samples = n_trees * (2 * n_seen * per_row + n_features + _COST_OF_A_TABLE)
+    # Each tree on the whole table pays a quarter of a unit for every row, to skip the unseen ones.
+    cost_of_whole = n_rows * (per_row + n_trees / 4)
     # A tree must also place the categories that none of its rows holds.
-    return each < n_rows * (per_row + n_trees / 4) and categories_of(model) is None
+    return cost_of_samples < cost_of_whole and categories_of(model) is None
 
 
 def make_targets(model: Any, y: np.ndarray) -> Targets:
@@ -86,19 +86,18 @@ def make_targets(model: Any, y: np.ndarray) -> Targets:
 
 
 def _make_options(model: Any, n_rows: int, exact: bool) -> Options:
-    def count_rows(size: Any) -> int:
-        return min(int(size), NO_LIMIT) if isinstance(size, Integral) else math.ceil(size * n_rows)
-
     monotonic = None
     if model.monotonic_cst is not None:
         # The parameter is about the second class's share, and the kernel watches the first's.
         sign = -1 if isinstance(model, ClassifierMixin) else 1
         monotonic = sign * np.asarray(model.monotonic_cst, np.int8)
-    min_samples_leaf = count_rows(model.min_samples_leaf)
+    # scikit-learn takes True for one row, and the plus sign makes it 1.
+    min_samples_leaf = count_rows("min_samples_leaf", +model.min_samples_leaf, n_rows, 1)
+    min_samples_split = count_rows("min_samples_split", model.min_samples_split, n_rows, 2)
     return Options(
         tie_rule=TIE_RULES[model.tie_break if exact else "random"],
         min_samples_leaf=min_samples_leaf,
-        min_samples_split=max(count_rows(model.min_samples_split), 2 * min_samples_leaf),
+        min_samples_split=max(min_samples_split, 2 * min_samples_leaf),
         min_weight_fraction_leaf=model.min_weight_fraction_leaf,
         min_impurity_decrease=model.min_impurity_decrease,
         max_depth=min(model.max_depth or NO_LIMIT, NO_LIMIT),
@@ -164,7 +163,10 @@ class TreeBuilder:
             prune(estimator)
 
     def _prepare(self, estimator: Any, targets: Targets) -> tuple[TreeGrower, Targets]:
-        return vars(self).pop("_grower") if self._single_tree else self._grower, targets
+        grower = self._grower
+        if self._single_tree:
+            del self._grower  # `build` then holds the last reference to the table, and can free it.
+        return grower, targets
 
 
 class SampleBuilder(TreeBuilder):

@@ -3,7 +3,6 @@
 # ruff: noqa: E402, F401 (the version is checked first, and other modules import these names)
 
 import functools
-import threading
 import warnings
 from typing import Any, NamedTuple
 
@@ -96,31 +95,6 @@ def _no_categories(n_features: int) -> np.ndarray:
     return np.broadcast_to(np.array(-1, object), n_features)
 
 
-class _OneLeaf(threading.local):
-    def __init__(self) -> None:
-        self.tree = empty_tree(TreeShape(1, np.ones(1, np.intp), None))
-        state = {"nodes": np.zeros(1, NODE_DTYPE), "values": np.zeros((1, 1, 1))}
-        self.tree.__setstate__(state | {"max_depth": 0, "node_count": 1})
-
-
-_one_leaf = _OneLeaf()
-
-
-def allocate_tree(shape: TreeShape, n_nodes: int) -> Tree:
-    """A tree with this many nodes, whose arrays are yet to be written.
-
-    `__setstate__` would hold the GIL while it filled them. Pruning allocates as many nodes as the
-    original claims to have, and clears only those beyond the capacity that the new tree claims.
-    """
-    tree, leaf = empty_tree(shape), _one_leaf.tree
-    leaf.node_count = tree.capacity = n_nodes
-    is_leaf = np.empty(n_nodes, np.uint8)
-    is_leaf[0] = True  # Nothing past the root is read.
-    copy_down_to_leaves(tree, leaf, is_leaf)
-    tree.node_count = n_nodes
-    return tree
-
-
 def categories_of(model: Any) -> np.ndarray | None:
     """A fitted estimator's number of categories in each feature: see `count_categories`."""
     return None if getattr(model, "is_categorical_", None) is None else model._categorical_counts
@@ -177,9 +151,3 @@ def count_categories(tree: Tree) -> np.ndarray | None:
         return None
     counts = tree._n_categories
     return counts if counts.max() >= 0 else None
-
-
-def tree_arguments(tree: Tree) -> tuple[Any, ...]:
-    """What `Tree` takes to make an empty tree like this one."""
-    counts = (tree._n_categories,) if HAS_CATEGORIES else ()
-    return tree.n_features, tree.n_classes, tree.n_outputs, *counts

@@ -23,7 +23,7 @@ from ._compat import (
 from ._estimators.base import ExactEstimator, extended_init, start_team
 from ._estimators.labels import encode_labels, read_values
 from ._estimators.progress import progress_bar
-from ._estimators.rounds import Patience, Rounds
+from ._estimators.rounds import EarlyStopping, Rounds
 from ._estimators.validation import check_fit_input
 from ._estimators.weights import read_weights
 from ._predictor import add_values, find_leaves, predictor_of, sum_partial_dependence
@@ -38,38 +38,41 @@ class _ExactBoosting(ExactEstimator):
     @fit_context(prefer_skip_nested_validation=False)
     def fit(self: Any, X: Any, y: Any, sample_weight: Any = None, monitor: Any = None) -> Any:
         """Fit the model. X keeps its precision, and may hold NaN and infinities."""
-        if not self.warm_start:
-            self._clear_state()
-        warn_of_deprecated_parameters(self)
-        X, y = check_fit_input(self, X, y)
-        # `to_sklearn` must know, since scikit-learn's boosting has no rule for missing values.
-        saw_before = self._is_fitted() and getattr(self, "_saw_missing", False)
-        self._saw_missing = saw_before or math.isnan((X.data if issparse(X) else X).min(initial=0))
-        weights: Any = read_weights(1.0 if sample_weight is None else sample_weight, X)
-        y = self._check_targets(column_or_1d(y, warn=True) if y.ndim > 1 else y, weights)
-        self._set_max_features()
-        self._loss = self._get_loss(sample_weight=weights)
-        X, X_val, y, y_val, weights, weights_val = self._hold_out(X, y, weights)
+        with self._undone_on_error():
+            if not self.warm_start:
+                self._clear_state()
+            warn_of_deprecated_parameters(self)
+            X, y = check_fit_input(self, X, y)
+            # `to_sklearn` must know, since scikit-learn's boosting has no rule for missing values.
+            saw_before = self._is_fitted() and getattr(self, "_saw_missing", False)
+            self._saw_missing = saw_before or math.isnan(
+                (X.data if issparse(X) else X).min(initial=0)
+            )
+            weights: Any = read_weights(1.0 if sample_weight is None else sample_weight, X)
+            y = self._check_targets(column_or_1d(y, warn=True) if y.ndim > 1 else y, weights)
+            self._set_max_features()
+            self._loss = self._get_loss(sample_weight=weights)
+            X, X_val, y, y_val, weights, weights_val = self._hold_out(X, y, weights)
 
-        if self._is_fitted():
-            n_kept, scores = len(self.estimators_), self._raw_predict(X)
-            if self.n_estimators < n_kept:
-                raise ValueError(f"a warm start needs n_estimators to be at least {n_kept}")
-            self._resize_state()
-        else:
-            self._init_state()
-            self._fit_init(X, y, None if sample_weight is None else weights)
-            n_kept, scores = 0, self._raw_predict_init(X)
-            self._rng = check_random_state(self.random_state)
-        self.n_estimators_ = self._fit_stages(
-            X, y, scores, weights, self._rng, X_val, y_val, weights_val, n_kept, monitor
-        )
+            if self._is_fitted():
+                n_kept, scores = len(self.estimators_), self._raw_predict(X)
+                if self.n_estimators < n_kept:
+                    raise ValueError(f"a warm start needs n_estimators to be at least {n_kept}")
+                self._resize_state()
+            else:
+                self._init_state()
+                self._fit_init(X, y, None if sample_weight is None else weights)
+                n_kept, scores = 0, self._raw_predict_init(X)
+                self._rng = check_random_state(self.random_state)
+            self.n_estimators_ = self._fit_stages(
+                X, y, scores, weights, self._rng, X_val, y_val, weights_val, n_kept, monitor
+            )
 
-        for name in _BY_ROUND:  # early stopping leaves their ends unused
-            if hasattr(self, name):
-                setattr(self, name, getattr(self, name)[: self.n_estimators_])
-        if hasattr(self, "oob_scores_"):
-            self.oob_score_ = self.oob_scores_[-1]
+            for name in _BY_ROUND:  # early stopping leaves their ends unused
+                if hasattr(self, name):
+                    setattr(self, name, getattr(self, name)[: self.n_estimators_])
+            if hasattr(self, "oob_scores_"):
+                self.oob_score_ = self.oob_scores_[-1]
         return self
 
     def _check_targets(self: Any, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -119,7 +122,7 @@ class _ExactBoosting(ExactEstimator):
         monitor: Any = None,
     ) -> int:
         variables = dict(locals())  # a monitor expects them under scikit-learn's names
-        patience = None if X_val is None else Patience(self, X_val, y_val, sample_weight_val)
+        stopping = None if X_val is None else EarlyStopping(self, X_val, y_val, sample_weight_val)
 
         n_rounds, tree = begin_at_stage, DecisionTreeRegressor(random_state=random_state)
         with (
@@ -135,7 +138,7 @@ class _ExactBoosting(ExactEstimator):
                 variables.update(i=i, raw_predictions=rounds.scores, sample_mask=rounds.in_bag)
                 if monitor is not None and monitor(i, self, variables):
                     break
-                if patience is not None and patience.has_run_out(i, rounds.loss.scale):
+                if stopping is not None and stopping.should_stop(i, rounds.loss.scale):
                     break
         return n_rounds
 

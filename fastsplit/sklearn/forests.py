@@ -11,12 +11,12 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_random_state, column_or_1d
 
 from . import trees
+from ._bootstrap import Bootstrap
 from ._compat import DRAWS_ROWS_BY_WEIGHT, count_bootstrap_draws, fit_context
 from ._estimators.base import ExactEstimator
-from ._estimators.bootstrap import Bootstrap
+from ._estimators.forest_job import ForestJob, grow_forest
 from ._estimators.labels import encode_targets
 from ._estimators.out_of_bag import score_out_of_bag
-from ._estimators.parallel import ForestJob, grow_forest
 from ._estimators.progress import progress_bar
 from ._estimators.steps import make_member
 from ._estimators.validation import check_fit_input, names_of
@@ -37,27 +37,30 @@ class _ExactForest(ExactEstimator):
     @fit_context(prefer_skip_nested_validation=True)
     def fit(self: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Grow the forest. X keeps its precision, and may hold NaN and infinities."""
-        kept = getattr(self, "estimators_", []) if self.warm_start else []
-        self._check_parameters(len(kept))
-        X, y = check_fit_input(self, X, y)
-        y = self._check_targets(y)
-        weights = self._weigh_rows(y, read_weights(sample_weight, X))
-        self._validate_estimator()
-        member = make_member(self, self.estimator_, self.estimator_params)
-        bootstrap = self._make_bootstrap(y, weights)
+        with self._undone_on_error():
+            kept = list(getattr(self, "estimators_", ()))
+            self._check_parameters(len(kept))
+            X, y = check_fit_input(self, X, y)
+            y = self._check_targets(y)
+            weights = self._weigh_rows(y, read_weights(sample_weight, X))
+            self._validate_estimator()
+            member = make_member(self, self.estimator_, self.estimator_params)
+            bootstrap = self._make_bootstrap(y, weights)
 
-        # A warm start skips the seeds of the trees that it keeps.
-        seeds = check_random_state(self.random_state).randint(_MAX_SEED, size=self.n_estimators)
-        seeds = seeds[len(kept) :].tolist()
-        self.estimators_ = kept
-        if seeds:
-            job = ForestJob(member, X, y, names_of(self), weights, bootstrap, len(seeds))
-            with progress_bar(self, len(seeds), "tree") as bar:
-                self.estimators_ += grow_forest(job, seeds, self.n_jobs, bar.update)
-        else:
-            warnings.warn("Warm-start fitting adds no tree until n_estimators grows", stacklevel=3)
-        if self.oob_score and (seeds or not hasattr(self, "oob_score_")):
-            score_out_of_bag(self, X, y, bootstrap)
+            # A warm start skips the seeds of the trees that it keeps.
+            seeds = check_random_state(self.random_state).randint(_MAX_SEED, size=self.n_estimators)
+            seeds = seeds[len(kept) :].tolist()
+            self.estimators_ = kept
+            if seeds:
+                job = ForestJob(member, X, y, names_of(self), weights, bootstrap, len(seeds))
+                with progress_bar(self, len(seeds), "tree") as bar:
+                    self.estimators_ += grow_forest(job, seeds, self.n_jobs, bar.update)
+            else:
+                warnings.warn(
+                    "Warm-start fitting adds no tree until n_estimators grows", stacklevel=3
+                )
+            if self.oob_score and (seeds or not hasattr(self, "oob_score_")):
+                score_out_of_bag(self, X, y, bootstrap)
         return self
 
     def _check_parameters(self: Any, n_kept: int) -> None:

@@ -16,10 +16,10 @@ from ._patch.switch import patch
 EXPECTED_FAILURES = {
     "test_huge_allocations": "wants a MemoryError, but max_leaf_nodes is not preallocated",
     "test_squared_error_exact_backward_compat": (
-        "pins which of two equally good cuts scikit-learn's rounding picks"
+        "pins which of two equally good splits scikit-learn's rounding picks"
     ),
     "test_multinomial_error_exact_backward_compat": (
-        "pins a node that scikit-learn leaves uncut as its variance is below machine epsilon"
+        "pins a node that scikit-learn does not split, as its variance is below machine epsilon"
     ),
 }
 

@@ -7,7 +7,6 @@ import numpy as np
 from sklearn import tree as stock
 from sklearn.base import clone
 from sklearn.utils import Bunch
-from sklearn.utils.validation import check_is_fitted
 
 from .._input.options import TIE_RULES
 from . import _tools  # noqa: F401 (Any estimator may be handed to the tools that this adapts.)
@@ -27,20 +26,22 @@ _ADDED_CONSTRAINTS = {"tie_break": [StrOptions(set(TIE_RULES))], "n_jobs": [Inte
 
 
 class _ExactTree(ExactEstimator):
+    _trees_attribute = "tree_"
+
     @fit_context(prefer_skip_nested_validation=True)
     def fit(self: Any, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Any:
         """Grow the tree. X keeps its precision, and may hold NaN and infinities."""
-        vars(self).pop("tree_", None)  # so that a fit which fails leaves no tree for other data
-        X, y = check_fit_input(self, X, y)
-        weights = read_weights(sample_weight, X, np.float64)
-        y = encode_targets(self, y)
-        weights = check_weights(apply_class_weight(self, self.class_weight, y, weights))
-        resolve_parameters(self)
-        with start_team(threads_for(self.n_jobs)) as team:
-            builder = make_builder(
-                self, X, make_targets(self, y), names_of(self), team, single_tree=True
-            )
-            builder.build(self, builder.targets.weighted(weights), team)
+        with self._undone_on_error():
+            X, y = check_fit_input(self, X, y)
+            weights = read_weights(sample_weight, X, np.float64)
+            y = encode_targets(self, y)
+            weights = check_weights(apply_class_weight(self, self.class_weight, y, weights))
+            resolve_parameters(self)
+            with start_team(threads_for(self.n_jobs)) as team:
+                builder = make_builder(
+                    self, X, make_targets(self, y), names_of(self), team, single_tree=True
+                )
+                builder.build(self, builder.targets.weighted(weights), team)
         return self
 
     def _prune_tree(self) -> None:
@@ -59,17 +60,12 @@ class _ExactTree(ExactEstimator):
 
     def apply(self: Any, X: Any, check_input: bool = True) -> np.ndarray:
         """The index of the leaf that each row reaches."""
-        X = self._read_rows(X, check_input)
+        X = self._validate_X_predict(X, check_input)
         return find_leaves(predictor_of([self]), X, self.n_jobs)[:, 0]
 
     def decision_path(self: Any, X: Any, check_input: bool = True) -> Any:
         """A sparse matrix, rows by nodes, of the nodes that each row passes."""
-        return decision_paths([self], self._read_rows(X, check_input))[0]
-
-    def _read_rows(self: Any, X: Any, check_input: bool) -> Any:
-        if not hasattr(self, "tree_"):  # A failed fit may have set other attributes.
-            check_is_fitted(self, "tree_")
-        return self._validate_X_predict(X, check_input)
+        return decision_paths([self], self._validate_X_predict(X, check_input))[0]
 
     def _leaf_values(self: Any, X: Any, check_input: bool) -> np.ndarray:
         leaves = self.apply(X, check_input)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from fastsplit._kernel.ensemble import bootstrap as draws
+from fastsplit.sklearn._bootstrap import Bootstrap
 from fastsplit.sklearn._compat import DRAWS_ROWS_BY_WEIGHT
-from fastsplit.sklearn._estimators.bootstrap import Bootstrap
 
 SEEDS = (0, 1, 12345, 2**31, 2**32 - 1)
 

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.exceptions import NotFittedError
 
 from fastsplit._engine import grower
 from support.estimator_cases import BOOSTERS, FORESTS, TREES, make, needs_categories, table
@@ -105,3 +106,23 @@ def test_members_have_all_that_scikit_learns_have(kind):
     ours, stock = (np.ravel(make(kind, s).fit(*table(kind)).estimators_)[0] for s in (False, True))
     for name in set(vars(stock)) - {"tree_", "random_state"}:
         np.testing.assert_array_equal(getattr(ours, name), getattr(stock, name), name, strict=True)
+
+
+@pytest.mark.parametrize("kind", TREES + FORESTS + BOOSTERS)
+def test_a_failed_refit_leaves_no_model(kind):
+    X, y = table(kind)
+    model = make(kind).fit(X, y)
+    with pytest.raises(ValueError, match="negative"):
+        model.fit(X, y + 10, sample_weight=-np.ones(len(y)))
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+
+
+@pytest.mark.parametrize("kind", FORESTS + BOOSTERS)
+def test_a_failed_warm_start_leaves_the_old_model(kind):
+    X, y = table(kind)
+    model = make(kind, warm_start=True).fit(X, y)
+    expected = model.predict(X)
+    with pytest.raises(ValueError, match="negative"):
+        model.fit(X[:, 1:], y + 10, sample_weight=-np.ones(len(y)))
+    np.testing.assert_array_equal(model.predict(X), expected)

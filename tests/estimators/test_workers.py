@@ -27,9 +27,9 @@ def client():
 def test_dask_grows_the_same_forest_from_one_copy_and_one_sort_a_worker(kind, client):
     # Local functions, so that they travel by value.
     def start_counting():
-        from fastsplit.sklearn._estimators import parallel, steps
+        from fastsplit.sklearn._estimators import forest_job, steps
 
-        events = parallel.events = []
+        events = forest_job.events = []
 
         def count(owner, name, event):
             function = getattr(owner, name)
@@ -42,12 +42,12 @@ def test_dask_grows_the_same_forest_from_one_copy_and_one_sort_a_worker(kind, cl
             counted.original = function
             setattr(owner, name, counted)
 
-        count(parallel.ForestJob, "__init__", "received")
+        count(forest_job.ForestJob, "__init__", "received")
         count(steps, "rank_features", "sorted")
-        count(parallel.ForestJob, "grow_tree", "tree")
+        count(forest_job.ForestJob, "grow_tree", "tree")
 
     def read_counts():
-        from fastsplit.sklearn._estimators.parallel import events
+        from fastsplit.sklearn._estimators.forest_job import events
 
         return [events.count(event) for event in ("received", "sorted", "tree")]
 

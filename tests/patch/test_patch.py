@@ -354,3 +354,21 @@ def test_joblib_still_takes_tasks_one_by_one():
     with patch():
         joblib.Parallel(1)(Tasks())
     assert events == ["made", "run"] * 3
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        GradientBoostingClassifier(n_estimators=6, subsample=0.8, random_state=0),
+        AdaBoostClassifier(n_estimators=6, random_state=0),
+    ],
+)
+def test_boosting_adds_up_duplicate_entries(model):
+    halves = sparse.csr_array(X / 2)
+    parts = halves.data.repeat(2), halves.indices.repeat(2), 2 * halves.indptr
+    doubled = sparse.csr_array(parts, X.shape)
+    with patch(strict=True):
+        expected = clone(model).fit(X, y).decision_function(X)
+        actual = clone(model).fit(X=doubled, y=y).decision_function(X)
+    np.testing.assert_array_equal(actual, expected)
+    assert doubled.nnz == 2 * X.size

@@ -1,11 +1,12 @@
 """What the tree estimators have in common."""
 
 import inspect
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from ..._engine.threads import Team
 from .._compat import validate_parameter_constraints
@@ -40,6 +41,7 @@ class ExactEstimator(Versioned):
     """Goes before the scikit-learn class among an estimator's bases."""
 
     _defaults: dict[str, Any]  # of the constructor's parameters
+    _trees_attribute = "estimators_"
 
     def __init_subclass__(cls: Any, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -59,7 +61,28 @@ class ExactEstimator(Versioned):
         }
         validate_parameter_constraints(self._parameter_constraints, changed, type(self).__name__)
 
+    @contextmanager
+    def _undone_on_error(self) -> Iterator[None]:
+        """A fit that fails must not leave the old trees with the new data's classes and columns.
+
+        A warm start goes back to the old model. Any other fit frees the old trees before it begins.
+        """
+        if not getattr(self, "warm_start", False):
+            vars(self).pop(self._trees_attribute, None)
+        before = vars(self).copy()
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def __sklearn_is_fitted__(self) -> bool:
+        """A failed fit leaves the other attributes of an earlier one."""
+        return hasattr(self, self._trees_attribute)
+
     def _validate_X_predict(self: Any, X: Any, check_input: bool = True) -> Any:
+        if not self.__sklearn_is_fitted__():  # The full check takes long beside predicting a row.
+            check_is_fitted(self)
         if not check_input and getattr(X, "shape", None) == (0, self.n_features_in_):
             return np.empty(X.shape)  # a forest's tree may have no out-of-bag row
         return check_predict_input(self, X)

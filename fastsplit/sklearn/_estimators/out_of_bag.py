@@ -8,8 +8,8 @@ from scipy.sparse import issparse
 from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 
+from .._bootstrap import Bootstrap
 from .._predictor import find_leaves, predictor_of
-from .bootstrap import Bootstrap
 
 
 def score_out_of_bag(forest: Any, X: Any, y: np.ndarray, bootstrap: Bootstrap) -> None:

@@ -63,8 +63,9 @@ class Rounds:
         table = rank_features(self._member, X, True, team)
         self._builder = TreeBuilder(self._member, table, targets, exact=True)
         self._all_targets = targets.weighted(check_weights(self._weights))
-        # The grower tells the leaves only of the rows that have weight.
-        self._is_told_leaves = self._builder.finds_leaves and model.subsample == 1 and weights.all()
+        # The grower finds the leaves only of the rows that have weight.
+        all_have_weight = model.subsample == 1 and weights.all()
+        self._grower_finds_leaves = self._builder.finds_leaves and all_have_weight
         self._leaves = np.zeros(self.loss.residuals.shape, np.int32)
 
     def fit_round(self, index: int) -> None:
@@ -116,9 +117,10 @@ class Rounds:
         """The round's tree `k`, and the step of each node. This also finds every row's leaf."""
         estimator, leaves = copy_tree(self._member), self._leaves[k]
         targets = targets._replace(values=self.loss.residuals[k, :, None])
-        told = leaves if self._is_told_leaves else None
-        self._builder.build(estimator, targets, team, told, seed=seeds[k])
-        if told is None:
+        if self._grower_finds_leaves:
+            self._builder.build(estimator, targets, team, leaves, seed=seeds[k])
+        else:
+            self._builder.build(estimator, targets, team, seed=seeds[k])
             leaves[:] = find_leaves(predictor_of([estimator]), self._X)[:, 0]
         tree = estimator.tree_
         steps = self.loss.steps(tree, k, leaves, weights)
@@ -126,8 +128,8 @@ class Rounds:
         return estimator, steps
 
 
-class Patience:
-    """Runs out when the held-out loss beats none of the last `n_iter_no_change` rounds."""
+class EarlyStopping:
+    """Boosting stops when the held-out loss beats none of the last `n_iter_no_change` rounds."""
 
     def __init__(self, model: Any, X: Any, y: np.ndarray, weights: np.ndarray) -> None:
         self._model, self._y, self._weights = model, y, weights
@@ -135,7 +137,7 @@ class Patience:
         self._n_done = 0
         self._recent = np.full(min(model.n_iter_no_change, model.n_estimators), np.inf)
 
-    def has_run_out(self, index: int, scale: int) -> bool:
+    def should_stop(self, index: int, scale: int) -> bool:
         while self._n_done <= index:  # a warm start has earlier rounds to catch up on
             self._scores = next(self._stages)
             self._n_done += 1

@@ -7,6 +7,7 @@ from sklearn.utils import compute_sample_weight
 
 from ..._input.arrays import read_array
 from ..._input.values import read_floats
+from .._bootstrap import balance
 from .._builder import unsupported_weights
 from .._compat import check_sample_weight
 
@@ -24,13 +25,6 @@ def check_weights(weights: np.ndarray | None) -> np.ndarray | None:
     if fault := unsupported_weights(weights):
         raise ValueError(f"sample_weight and class_weight must not give a tree {fault}")
     return weights
-
-
-def balance(codes: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """For each row, the factor that gives all classes the same total weight."""
-    totals = np.bincount(codes, weights)
-    shares = np.count_nonzero(totals) * totals
-    return np.divide(totals.sum(), shares, out=np.zeros(len(totals)), where=totals != 0)[codes]
 
 
 def apply_class_weight(

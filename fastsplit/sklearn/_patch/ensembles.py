@@ -4,14 +4,15 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.ensemble import IsolationForest
 from sklearn.tree import BaseDecisionTree
 
 from ..._input.options import draw_seed
 from ..._input.targets import Targets, regression_targets
+from .._bootstrap import Bootstrap
 from .._builder import copy_tree, unsupported, unsupported_weights
 from .._compat import BaseForest, BaseGradientBoosting
-from .._estimators.bootstrap import Bootstrap
 from .handles import Function, count_trees
 from .scope import FirstTree, Scope, current_scope, run_in
 
@@ -19,6 +20,14 @@ from .scope import FirstTree, Scope, current_scope, run_in
 def fit_in_scope(fit: Function, /, self: Any, *args: Any, **kwargs: Any) -> Any:
     are_alike = isinstance(self, BaseForest | BaseGradientBoosting | IsolationForest)
     return run_in(Scope(self, are_alike), fit, self, *args, **kwargs)
+
+
+def fit_boosting(fit: Function, /, self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
+    """Each round predicts X, and scikit-learn would read only the last of duplicate entries."""
+    if issparse(X) and not getattr(X, "has_canonical_format", True):
+        X = X.copy()
+        X.sum_duplicates()
+    return fit_in_scope(fit, self, X, *args, **kwargs)
 
 
 def make_member(make: Function, /, self: Any, append: bool = True, random_state: Any = None) -> Any:

@@ -35,8 +35,8 @@ HOOKS: list[Hook] = [
     (compat.tree_module, "ccp_pruning_path", trees.find_pruning_path),
     # The trees of an ensemble share one ranked table while it fits.
     (compat.BaseForest, "fit", ensembles.fit_in_scope),
-    (compat.BaseGradientBoosting, "fit", ensembles.fit_in_scope),
-    (compat.BaseWeightBoosting, "fit", ensembles.fit_in_scope),
+    (compat.BaseGradientBoosting, "fit", ensembles.fit_boosting),
+    (compat.BaseWeightBoosting, "fit", ensembles.fit_boosting),
     (compat.BaseBagging, "_fit", ensembles.fit_in_scope),
     # Its later trees skip the work that was done for the first.
     (BaseEnsemble, "_make_estimator", ensembles.make_member),

@@ -9,9 +9,9 @@ from scipy.sparse import issparse
 
 from ..._engine.threads import in_team
 from ..._kernel.ranking.table import Table
+from .._bootstrap import Bootstrap
 from .._builder import TreeBuilder, rank_features
 from .._compat import BaseForest, categories_of
-from .._estimators.bootstrap import Bootstrap
 from .._threads import threads_for
 from .handles import Function
 

@@ -4,10 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from ..._input.targets import Targets
-from ..._kernel.ensemble.bootstrap import count_points, count_uniform_draws, draw_points
-from .._compat import DRAWS_ROWS_BY_WEIGHT
-from .weights import balance
+from .._input.targets import Targets
+from .._kernel.ensemble.bootstrap import count_points, count_uniform_draws, draw_points
+from ._compat import DRAWS_ROWS_BY_WEIGHT
+
+
+def balance(codes: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """For each row, the factor that gives all classes the same total weight."""
+    totals = np.bincount(codes, weights)
+    shares = np.count_nonzero(totals) * totals
+    return np.divide(totals.sum(), shares, out=np.zeros(len(totals)), where=totals != 0)[codes]
 
 
 class Bootstrap:
