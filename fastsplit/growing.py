@@ -153,7 +153,8 @@ def grow_tree(
     if targets.offset:
         grown.values[...] += targets.offset
     classes = targets.classes() if targets.values is None else None
-    arrays = grown.nodes, grown.values, grown.exceptions, schema, classes, grown.depth
+    # The copies let go of the room that the kernel kept for more nodes.
+    arrays = grown.nodes.copy(), grown.values.copy(), grown.exceptions, schema, classes, grown.depth
     return Tree(TreeArrays(*arrays, criterion or "gini", _find_float64_features(grown, lower)))
 
 

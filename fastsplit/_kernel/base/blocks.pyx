@@ -5,7 +5,7 @@ because making a view needs the GIL, and costs much beside a whole search of a f
 """
 cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo
-from libc.stdlib cimport free, realloc
+from libc.stdlib cimport free
 
 from .memory cimport reserve
 
@@ -65,14 +65,14 @@ cdef new_array(Py_ssize_t n, Py_ssize_t item_size, char* item_format):
 
 
 cdef give_away(Buffer* buffer, Py_ssize_t n, dtype):
-    """Turn the first `n` items of a buffer into a NumPy array, without a copy."""
+    """Turn the first `n` items of a buffer into a NumPy array, without a copy.
+
+    It keeps its full size, so that once it is freed its pages can serve the next tree.
+    """
     if n == 0:
         return np.empty(0, dtype)
     cdef Array array = Array.__new__(Array)
     array.length, array.item_size, array.item_format = n * np.dtype(dtype).itemsize, 1, "B"
-    cdef void* shrunk
-    with nogil:
-        shrunk = realloc(buffer.data, array.length)
-    array.memory.data, array.memory.size = buffer.data if shrunk == NULL else shrunk, array.length
+    array.memory = buffer[0]
     buffer.data, buffer.size = NULL, 0
     return np.frombuffer(array, dtype)
