@@ -66,7 +66,8 @@ def sum_partial_dependence(
     """`n_sums` by the grid's points. The trees take turns at the sums, as in boosting."""
     grid, features = np.asarray(grid), np.asarray(features, np.intp)
     if schema := vars(estimators[0]).get("_schema"):  # It may count times or ordered categories.
-        grid = np.column_stack(list(map(schema.convert_column, features.tolist(), grid.T)))
+        columns = zip(features.tolist(), grid.T, strict=True)
+        grid = np.column_stack([schema.convert_column(j, column) for j, column in columns])
     grid = np.array(grid, np.float64)
     n_features = estimators[0].n_features_in_
     return predictor_of(estimators).partial_dependence(grid, features, n_features, n_sums).T.copy()
