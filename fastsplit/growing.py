@@ -7,7 +7,7 @@ import numpy as np
 from ._engine.groups import Groups, check_tolerance
 from ._engine.grower import Grown, TreeGrower
 from ._engine.ranking import ranked_table
-from ._engine.threads import Team, count_threads, in_team
+from ._engine.threads import count_threads, start_team
 from ._input.arrays import as_list, is_sparse, read_table
 from ._input.categories import check_orderable
 from ._input.floats import rounded_up
@@ -138,11 +138,9 @@ def grow_tree(
             groups[j] = Groups(label, read_numbers(label, given[j]), tolerance, targets.weights)
             source[j] = groups[j].of_row
 
-    def run(team: Team | None) -> Grown:
+    with start_team(count_threads(n_jobs)) as team:
         table = ranked_table(source, team, categorical=list(schema.categories))
-        return TreeGrower(table, targets, options).grow(targets, options.seed, team)
-
-    grown = in_team(count_threads(n_jobs), run)
+        grown = TreeGrower(table, targets, options).grow(targets, options.seed, team)
     if groups:
         _ungroup(grown, groups)
     thresholds, lower = grown.nodes["threshold"], grown.nodes["threshold"].copy()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._engine.search import Problem
-from ._engine.threads import Team, count_threads, in_team
+from ._engine.threads import Team, count_threads, start_team
 from ._engine.thresholds import at_most, midpoint
 from ._input.arrays import (
     count_columns,
@@ -203,7 +203,8 @@ def best_split(
     )
     if n_jobs is None:
         return _find(problem, None)
-    return in_team(count_threads(n_jobs), lambda team: _find(problem, team))
+    with start_team(count_threads(n_jobs)) as team:
+        return _find(problem, team)
 
 
 def best_threshold(values: Any, labels: Any) -> tuple[Any, float]:

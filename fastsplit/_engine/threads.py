@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from .._input.options import check_integer
@@ -57,8 +58,5 @@ class Team:
             other.result()
 
 
-def in_team[Result](n_threads: int, work: Callable[[Team | None], Result]) -> Result:
-    if n_threads == 1:
-        return work(None)
-    with Team(n_threads) as team:
-        return work(team)
+def start_team(n_threads: int) -> AbstractContextManager[Team | None]:
+    return nullcontext() if n_threads == 1 else Team(n_threads)

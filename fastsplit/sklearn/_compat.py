@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from .._input.schema import Schema
 from ._version import installed_version, require_supported_version
 
 require_supported_version()
@@ -98,6 +99,31 @@ def _no_categories(n_features: int) -> np.ndarray:
 def categories_of(model: Any) -> np.ndarray | None:
     """A fitted estimator's number of categories in each feature: see `count_categories`."""
     return None if getattr(model, "is_categorical_", None) is None else model._categorical_counts
+
+
+def describe_categories(estimator: Any, schema: Schema) -> None:
+    """Set the attributes in which scikit-learn's own trees and forests keep their categories."""
+    estimator.is_categorical_ = estimator._categorical_counts = None
+    estimator._preprocessor = estimator._categorical_encoder = None
+    if not schema.categories:
+        return
+    estimator.is_categorical_ = mask = np.isin(range(schema.n_features), list(schema.categories))
+    # One made-up row is enough to set up the encoder, which then gets the real categories.
+    BaseDecisionTree._preprocess_X(estimator, np.zeros((1, schema.n_features)), reset=True)
+    estimator._categorical_encoder.categories_ = list(schema.categories.values())
+    estimator._categorical_counts[mask] = list(map(len, schema.categories.values()))
+    if (names := getattr(estimator, "feature_names_in_", None)) is not None:
+        estimator._categorical_encoder.feature_names_in_ = names[mask]
+
+
+def encoded_categories(estimator: Any) -> dict[int, np.ndarray]:
+    """What `describe_categories` stored, by feature."""
+    if (encoder := getattr(estimator, "_categorical_encoder", None)) is None:
+        return {}
+    features = np.flatnonzero(estimator.is_categorical_).tolist()
+    return {
+        j: known[known == known] for j, known in zip(features, encoder.categories_, strict=True)
+    }
 
 
 def member_attributes(ensemble: Any) -> dict[str, Any]:

@@ -14,13 +14,14 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from .._engine.threads import start_team
 from .._input.sparse import read_sparse
 from ._compat import (
     fit_context,
     initial_scores,
     warn_of_deprecated_parameters,
 )
-from ._estimators.base import ExactEstimator, extended_init, start_team
+from ._estimators.base import ExactEstimator, extended_init
 from ._estimators.labels import encode_labels, read_values
 from ._estimators.progress import progress_bar
 from ._estimators.rounds import EarlyStopping, Rounds

@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._engine.grower import Grown
 from ..tree import Tree
-from ._compat import HAS_CATEGORIES, shape_of
+from ._compat import HAS_CATEGORIES, describe_categories, shape_of
 from ._estimators.base import ExactEstimator
 from ._estimators.inspection import members_of, refuse_times_and_orders
-from ._estimators.validation import describe_categories, name_column
+from ._estimators.validation import name_column
 from ._export import export_tree
 from .trees import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -158,8 +158,10 @@ def _become_stock(model: Any) -> None:
 def _as_estimator(tree: Tree, allow_rounding: bool) -> Any:
     """Our estimator with the nodes of a `grow_tree` result."""
     arrays, schema = tree._arrays, tree._arrays.schema
-    if max(map(len, schema.categories.values()), default=0) > 256 * HAS_CATEGORIES:
-        raise ValueError(f"this scikit-learn's trees split up to {256 * HAS_CATEGORIES} categories")
+    if schema.categories and not HAS_CATEGORIES:
+        raise ValueError("scikit-learn's trees split categories only from version 1.10 on")
+    if max(map(len, schema.categories.values()), default=0) > 256:
+        raise ValueError("scikit-learn's trees split up to 256 categories")
     kind = DecisionTreeRegressor if arrays.classes is None else DecisionTreeClassifier
     model = kind(criterion=arrays.criterion)
     model.n_features_in_ = model.max_features_ = tree.n_features

@@ -8,11 +8,12 @@ from sklearn import tree as stock
 from sklearn.base import clone
 from sklearn.utils import Bunch
 
+from .._engine.threads import start_team
 from .._input.options import TIE_RULES
 from . import _tools  # noqa: F401 (Any estimator may be handed to the tools that this adapts.)
 from ._builder import make_targets
 from ._compat import StrOptions, fit_context
-from ._estimators.base import ExactEstimator, extended_init, start_team
+from ._estimators.base import ExactEstimator, extended_init
 from ._estimators.inspection import check_links
 from ._estimators.labels import encode_targets
 from ._estimators.steps import make_builder, resolve_parameters

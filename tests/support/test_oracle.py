@@ -42,6 +42,8 @@ def test_oracle_gives_the_known_answers(name):
     ids=str,
 )
 def test_oracle_accepts_the_trees_of_scikit_learn(criterion, n_outputs, limits):
+    if criterion == "absolute_error":  # Under weights, 1.7 can miss the best split.
+        pytest.importorskip("sklearn", minversion="1.8")
     rng = seeded(criterion, limits)
     X, y, options = problem(rng, criterion, weights="whole", n_outputs=n_outputs, missing=False)
     # Deeper down, scikit-learn splits pure nodes on rounding noise.

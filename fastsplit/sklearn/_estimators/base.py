@@ -2,13 +2,12 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..._engine.threads import Team
 from .._compat import validate_parameter_constraints
 from .docstrings import with_parameters
 from .validation import check_predict_input
@@ -31,10 +30,6 @@ def extended_init(parent: Any, **added: Any) -> Callable[..., None]:
     signature = signature.replace(parameters=[*signature.parameters.values(), *extra])
     vars(__init__)["__signature__"] = signature
     return __init__
-
-
-def start_team(n_threads: int) -> AbstractContextManager[Team | None]:
-    return nullcontext() if n_threads == 1 else Team(n_threads)
 
 
 class ExactEstimator(Versioned):

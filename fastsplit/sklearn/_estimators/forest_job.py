@@ -9,10 +9,9 @@ import joblib
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from ..._engine.threads import Team, count_threads
+from ..._engine.threads import Team, count_threads, start_team
 from .._bootstrap import Bootstrap
 from .._builder import SampleBuilder, copy_tree, make_targets, sees_few_rows, unsupported
-from .base import start_team
 from .steps import make_builder
 
 _DASK_BATCHES_PER_THREAD = 4

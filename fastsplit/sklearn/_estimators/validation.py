@@ -23,7 +23,7 @@ from ..._input.floats import is_float_array, rounded_up
 from ..._input.schema import Schema, learn_schema
 from ..._input.sparse import read_sparse
 from ..._input.values import is_missing, read_numbers
-from .._compat import BaseDecisionTree
+from .._compat import describe_categories, encoded_categories
 
 _LONGEST_PADDED = 100
 
@@ -77,7 +77,7 @@ def check_predict_input(estimator: Any, X: Any) -> Any:
     if "_schema" in fitted:
         return fitted["_schema"].convert(X, _read_numbers)
     # What fastsplit 0.1 stored does not say which columns were times, or in which unit.
-    schema = Schema(estimator.n_features_in_, names, _categories_of_encoder(estimator))
+    schema = Schema(estimator.n_features_in_, names, encoded_categories(estimator))
     return schema.convert(X, lambda label, column: rounded_up(_read_numbers(label, column)))
 
 
@@ -151,30 +151,6 @@ def _keeps_trees(estimator: Any) -> bool:
 def _refuse_sparse_categories(categorical: Any) -> None:
     if categorical is not None:
         raise NotImplementedError("Categorical features not supported with sparse inputs")
-
-
-def describe_categories(estimator: Any, schema: Schema) -> None:
-    """Set the attributes in which scikit-learn's own trees and forests keep their categories."""
-    estimator.is_categorical_ = estimator._categorical_counts = None
-    estimator._preprocessor = estimator._categorical_encoder = None
-    if not schema.categories:
-        return
-    estimator.is_categorical_ = mask = np.isin(range(schema.n_features), list(schema.categories))
-    # One made-up row is enough to set up the encoder, which then gets the real categories.
-    BaseDecisionTree._preprocess_X(estimator, np.zeros((1, schema.n_features)), reset=True)
-    estimator._categorical_encoder.categories_ = list(schema.categories.values())
-    estimator._categorical_counts[mask] = list(map(len, schema.categories.values()))
-    if (names := names_of(estimator)) is not None:
-        estimator._categorical_encoder.feature_names_in_ = names[mask]
-
-
-def _categories_of_encoder(estimator: Any) -> dict[int, np.ndarray]:
-    if (encoder := getattr(estimator, "_categorical_encoder", None)) is None:
-        return {}
-    features = np.flatnonzero(estimator.is_categorical_).tolist()
-    return {
-        j: known[known == known] for j, known in zip(features, encoder.categories_, strict=True)
-    }
 
 
 def name_column(estimator: Any, feature: int) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from ..._engine.threads import in_team
+from ..._engine.threads import start_team
 from ..._kernel.ranking.table import Table
 from .._bootstrap import Bootstrap
 from .._builder import TreeBuilder, rank_features
@@ -56,7 +56,8 @@ class Scope:
                 # The ensemble's other threads wait for the table, so as many may help to make it.
                 is_forest = isinstance(self.ensemble, BaseForest)
                 n_threads = threads_for(self.ensemble.n_jobs) if is_forest else 1
-                table = in_team(n_threads, lambda team: rank_features(tree, X, False, team))
+                with start_team(n_threads) as team:
+                    table = rank_features(tree, X, False, team)
                 self._ranked = last = X, counts, table
             return last[2]
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .._compat import encoded_categories
 from .._estimators.base import ExactEstimator
 from .._estimators.inspection import members_of, refuse_times_and_orders
 from .._estimators.validation import name_column
@@ -71,8 +72,7 @@ def _write_categorical_splits(model: Any, member: Any, accessor: Any) -> None:
 
 
 def _whole_categories(model: Any, feature: int) -> np.ndarray:
-    known = model._categorical_encoder.categories_[model.is_categorical_[:feature].sum()]
-    categories = np.array(known[: model._categorical_counts[feature]].tolist())
+    categories = np.array(encoded_categories(model)[feature].tolist())
     is_whole = categories.dtype.kind in "biuf" and (categories % 1 == 0).all()
     if not (is_whole and 0 <= categories.min() <= categories.max() < 2**32):
         raise ValueError(
