@@ -1,7 +1,9 @@
 """Predict with scikit-learn's `Tree` objects, on X as it is given."""
 
+import functools
 from collections.abc import Callable, Sequence
 from operator import attrgetter
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 from .._engine.threads import Team
 from .._kernel.predict.predictor import Predictor
-from ._compat import NODE_DTYPE, Tree, as_configured_sparse, count_categories
+from ._compat import NODE_DTYPE, Tree, as_configured_sparse, count_categories, initial_scores
 from ._threads import threads_for
 
 _FEWEST_WALKS_FOR_THREADS = 20_000  # rows times trees
@@ -50,6 +52,22 @@ def vote(predictor: Predictor, X: Any, n_jobs: int | None = 1) -> np.ndarray:
     winners = np.empty(X.shape[0], np.intp)
     _share_rows(predictor.vote, predictor, X, winners, n_jobs)
     return winners
+
+
+def constant_scores(booster: Any, n_rows: int) -> np.ndarray:
+    """The scores that boosting starts from, if its `init_` predicts a prior or a constant."""
+    is_prior = hasattr(booster.init_, "class_prior_")
+    constant = booster.init_.class_prior_ if is_prior else booster.init_.constant_
+    key = np.asarray(constant, np.float64).tobytes()
+    return _link(booster._loss, key, is_prior).repeat(n_rows, axis=0)
+
+
+@functools.lru_cache(16)
+def _link(loss: Any, constant: bytes, is_prior: bool) -> np.ndarray:
+    """The link from probabilities to scores takes longer than predicting a row."""
+    row = np.frombuffer(constant)
+    init = SimpleNamespace(predict=lambda _: row, predict_proba=lambda _: row[None])
+    return initial_scores(None, init, loss, is_prior)
 
 
 def decision_paths(estimators: Sequence[Any], X: Any) -> tuple[Any, np.ndarray]:

@@ -27,7 +27,13 @@ from ._estimators.progress import progress_bar
 from ._estimators.rounds import EarlyStopping, Rounds
 from ._estimators.validation import check_fit_input
 from ._estimators.weights import read_weights
-from ._predictor import add_values, find_leaves, predictor_of, sum_partial_dependence
+from ._predictor import (
+    add_values,
+    constant_scores,
+    find_leaves,
+    predictor_of,
+    sum_partial_dependence,
+)
 from ._threads import threads_for
 from .trees import DecisionTreeRegressor
 
@@ -146,9 +152,8 @@ class _ExactBoosting(ExactEstimator):
     def _raw_predict_init(self: Any, X: Any) -> np.ndarray:
         if isinstance(self.init_, str):
             return np.zeros((X.shape[0], self.n_trees_per_iteration_))
-        if self.init is None:  # a constant
-            first = initial_scores(np.zeros((1, 1)), self.init_, self._loss, is_classifier(self))
-            return first.repeat(X.shape[0], axis=0)
+        if self.init is None:
+            return constant_scores(self, X.shape[0])
         X = read_sparse(X, training=False) if issparse(X) else X  # `init` may trust its indices
         return np.ascontiguousarray(initial_scores(X, self.init_, self._loss, is_classifier(self)))
 

@@ -24,6 +24,7 @@ cdef enum:
     SMALL_BLOCK = 512  # rows, for trees that are scanned
     LARGE_BLOCK = 8192
     MOST_CELLS = 1 << 22  # sums, stored entries, or copied cells in a block
+    CACHED_CELLS = 1 << 16  # Rows that are not copied must stay in the cache from tree to tree.
     NODES_PER_LANE = 8  # A scan pays up to this many nodes for each value that a vector holds.
     COPIES_PER_TREE = 8  # It also must share the cost of its columns among enough trees.
     COLUMNS_PER_TREE = 24  # Larger trees repay a copy of all columns, up to this many for each.
@@ -39,6 +40,8 @@ cdef int predict(Job* job) except -1 nogil:
     ):
         most_scanned, size = 0, LARGE_BLOCK
         copies_all = pays_to_copy(job)
+        if not (copies_all or is_sparse):
+            size = min(size, 2 * FEWEST_ROWS + CACHED_CELLS // job.rows.n_features)
     cdef Py_ssize_t row_cells = max(job.out.width + 1, copies_all * job.rows.n_features)
     size = min(size, job.n_rows, FEWEST_ROWS + MOST_CELLS // row_cells)
     if size < FEWEST_ROWS + is_sparse * n_nodes // NODES_PER_SPARSE_ROW:

@@ -6,7 +6,6 @@ scikit-learn's own method then makes the call.
 
 import contextlib
 import functools
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from ..._input.arrays import frame_as_floats, frame_names, is_frame
 from ..._kernel.predict.finite import find_non_finite
 from ..._kernel.predict.predictor import Predictor
 from .. import _compat as compat
-from .._predictor import add_values, find_leaves, mean_values, predictor_of, vote
+from .._predictor import add_values, constant_scores, find_leaves, mean_values, predictor_of, vote
 from .handles import Function
 
 _CLASSIFIERS = {stock.DecisionTreeClassifier, stock.ExtraTreeClassifier}
@@ -185,20 +184,11 @@ def add_stages(estimators: np.ndarray, X: Any, scale: float, out: np.ndarray) ->
     out[:] = _add_stages(estimators, X, scale, np.array(out, order="C"))
 
 
-@functools.lru_cache(16)
-def _constant_scores(loss: Any, constant: bytes, is_prior: bool) -> np.ndarray:
-    """The link from probabilities to scores takes longer than predicting a row."""
-    row = np.frombuffer(constant)
-    init = SimpleNamespace(predict=lambda _: row, predict_proba=lambda _: row[None])
-    return compat.initial_scores(None, init, loss, is_prior)
-
-
 def _boosted_scores(booster: Any, X: Any) -> np.ndarray:
     init, rows = vars(booster).get("init_"), _plain_rows(booster, X)
     is_prior = type(init) is DummyClassifier and init.strategy == "prior"
     _require(rows is not None and (is_prior or type(init) is DummyRegressor))
-    constant = np.asarray(init.class_prior_ if is_prior else init.constant_, np.float64)
-    scores = _constant_scores(booster._loss, constant.tobytes(), is_prior).repeat(rows.shape[0], 0)
+    scores = constant_scores(booster, rows.shape[0])
     return _add_stages(booster.estimators_, rows, booster.learning_rate, scores)
 
 
