@@ -38,7 +38,7 @@ def draw(records: list[Record], path: Path) -> None:
         axes.axvline(1, color="#555555", lw=0.8)
         axes.set_title(title, loc="left", fontsize=11)
         axes.set_xscale("log")
-        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
+        axes.xaxis.set_major_locator(ticker.LogLocator())
         axes.xaxis.set_major_formatter("{x:g}×")
         axes.xaxis.set_minor_locator(ticker.NullLocator())
         axes.margins(x=0.25)
