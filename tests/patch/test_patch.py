@@ -3,7 +3,7 @@
 import gc
 import logging
 import pickle
-import threading
+import time
 import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -178,15 +178,18 @@ def test_an_ensemble_sorts_once(model, container, sorts):
 @each_ensemble
 def test_nothing_is_kept_after_a_fit(model, sorts):
     data = X.astype(np.float32)
-    references, threads = [weakref.ref(data)], set(threading.enumerate())
+    references = [weakref.ref(data)]
     patch()
     gc.disable()  # a large table must not wait for the cycle collector
     try:
         fitted = clone(model).fit(data, y)
         del data
-        for thread in set(threading.enumerate()) - threads:
-            thread.join()  # joblib does not wait for its threads to end
-        assert [reference() for reference in references + sorts] == [None, None]
+        for _ in range(1000):  # joblib does not wait for its threads to end
+            kept = [reference() is not None for reference in references + sorts]
+            if not any(kept):
+                break
+            time.sleep(0.01)
+        assert kept == [False, False]
     finally:
         gc.enable()
     assert b"fastsplit" not in pickle.dumps(fitted)

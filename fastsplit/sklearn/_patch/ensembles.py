@@ -1,5 +1,6 @@
 """Spare the later trees of a patched ensemble the work that was done for its first."""
 
+from contextlib import closing
 from types import SimpleNamespace
 from typing import Any
 
@@ -19,7 +20,8 @@ from .scope import FirstTree, Scope, current_scope, run_in
 
 def fit_in_scope(fit: Function, /, self: Any, *args: Any, **kwargs: Any) -> Any:
     are_alike = isinstance(self, BaseForest | BaseGradientBoosting | IsolationForest)
-    return run_in(Scope(self, are_alike), fit, self, *args, **kwargs)
+    with closing(Scope(self, are_alike)) as scope:
+        return run_in(scope, fit, self, *args, **kwargs)
 
 
 def fit_boosting(fit: Function, /, self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:

@@ -45,6 +45,11 @@ class Scope:
         self._lock = threading.Lock()
         self._ranked: tuple[Any, np.ndarray | None, Table] | None = None
 
+    def close(self) -> None:
+        """Let go of the data. A thread that began during the fit may have inherited this scope."""
+        self.ensemble = self.unfitted = self.first = self.bootstrap = self._ranked = None
+        self.trees_are_alike, self.latest = False, (None, None)
+
     def table_for(self, tree: Any, X: Any, may_change: bool) -> Table:
         """`may_change` says that this X might be written to before the next tree."""
         counts: Any = categories_of(tree)
