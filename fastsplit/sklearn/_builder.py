@@ -97,7 +97,7 @@ def _make_options(model: Any, n_rows: int, exact: bool) -> Options:
     return Options(
         tie_rule=TIE_RULES[model.tie_break if exact else "random"],
         min_samples_leaf=min_samples_leaf,
-        min_samples_split=max(min_samples_split, 2 * min_samples_leaf),
+        min_samples_split=min_samples_split,
         min_weight_fraction_leaf=model.min_weight_fraction_leaf,
         min_impurity_decrease=model.min_impurity_decrease,
         max_depth=min(model.max_depth or NO_LIMIT, NO_LIMIT),

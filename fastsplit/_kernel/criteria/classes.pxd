@@ -9,9 +9,6 @@ from .dataset cimport weight_of
 from .impurities cimport class_cost
 from .stats cimport Inherited, NodeStats
 
-cdef enum:
-    MOST_SQUARED = 1 << 11  # Squares of less are exact, even summed over 2**30 outputs.
-
 
 cdef inline void describe_classes(NodeStats stats, Inherited known) noexcept nogil:
     cdef Py_ssize_t i, k
@@ -30,14 +27,8 @@ cdef inline void describe_classes(NodeStats stats, Inherited known) noexcept nog
     for i in range(stats.output_starts[1]):
         stats.weight += stats.class_weights[i]
     stats.is_pure = stats.n_classes == stats.data.n_outputs
-    if stats.is_pure:
-        stats.cost = 0
-    elif stats.data.whole_weights and not stats.data.logarithmic and stats.weight < MOST_SQUARED:
-        stats.cost = stats.data.n_outputs * stats.weight * stats.weight
-        for i in range(stats.n_classes):
-            stats.cost -= stats.class_weights[i] * stats.class_weights[i]
-        stats.cost /= stats.weight
-    else:
+    stats.cost = 0
+    if not stats.is_pure:
         stats.cost = cost_of_classes(stats, &stats.class_weights[0], stats.weight)
 
 

@@ -148,7 +148,6 @@ cdef inline void encode_block(
     const double* weights, const uint32_t* labels, const double* targets, Py_ssize_t n, Item* items,
 ) noexcept nogil:
     cdef int64_t weight = 1
-    cdef double deviation
     cdef Py_ssize_t i
     for i in range(n):
         if weighted:
@@ -157,7 +156,9 @@ cdef inline void encode_block(
         if classifies:
             items[i].amount = weight & -<int64_t>(labels[i] == encoding.counted_label)
         else:
-            deviation = centred(targets[i], encoding.centre, encoding.y_scale)
-            items[i].amount = <int64_t>(
-                (weights[i] * deviation if weighted else deviation) * encoding.amount_scale
-            )
+            items[i].amount = encode_amount(encoding, weights[i] if weighted else 1, targets[i])
+
+
+cdef inline int64_t encode_amount(Encoding encoding, double weight, double target) noexcept nogil:
+    cdef double deviation = centred(target, encoding.centre, encoding.y_scale)
+    return <int64_t>(weight * deviation * encoding.amount_scale)

@@ -17,6 +17,16 @@ cdef inline real_t squared_gain(real_t left, real_t right, real_t excess) noexce
     return excess * excess * (left + right) / (left * right)
 
 
+cdef inline double scaled_purity(
+    double left, double right, double left_squares, double right_squares
+) noexcept nogil:
+    """The two sides' weight less their Gini cost, times left * right, which spares a division.
+
+    The squares are each side's sum of squared class weights.
+    """
+    return left_squares * right + right_squares * left
+
+
 cdef inline double divergence(double expected, double excess) noexcept nogil:
     """s * log(s / expected) - excess, where s = expected + excess, to full precision."""
     cdef double t, u

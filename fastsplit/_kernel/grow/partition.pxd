@@ -8,7 +8,7 @@ from ..criteria.dataset cimport Dataset
 from ..ranking.feature cimport Feature, rank_t
 from ..search.entries cimport Entries, keys_of, read_column
 from ..search.feeds.categories cimport Category, order_categories
-from ..search.node cimport Node, Split
+from ..search.node cimport Node, Split, sends_missing_left
 from ..search.splitter cimport Splitter
 from ..search.thresholds cimport Threshold, goes_right, is_outside
 
@@ -55,8 +55,7 @@ cdef inline Py_ssize_t partition(
         n_left = divide(work, <const uint16_t*>feature.ranks, categories, split, rows, n)
     else:
         n_left = divide(work, <const uint32_t*>feature.ranks, categories, split, rows, n)
-    if not split.has_missing:
-        split.missing_left = 2 * n_left > n
+    split.missing_left = sends_missing_left(split, n_left, n)
     return n_left
 
 

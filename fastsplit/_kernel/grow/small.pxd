@@ -4,14 +4,14 @@ from libc.stdint cimport uint32_t
 from ..base.options cimport BIT_SETS
 from ..criteria.describe cimport describe
 from ..search.bitsets.columns cimport MOST_ROWS
-from ..search.bitsets.search cimport Subset, find_small_split, start_subtree
+from ..search.bitsets.search cimport NodeRows, find_small_split, start_subtree
 from ..search.node cimport Node, Split, child_hash, make_root
 from ..search.splitter cimport Splitter
 from .limits cimport gains_enough, may_split
 from .nodes cimport Nodes, add_leaf, node_at, write_split
 
 cdef struct SmallNode:
-    Subset subset
+    NodeRows members
     uint32_t* rows
     Py_ssize_t n_rows
     Py_ssize_t depth
@@ -30,7 +30,7 @@ cdef inline int grow_small_subtree(
     node.rows, node.n_rows = splitter.data.samples + root.start, root.end - root.start
     node.depth = root.depth
     splitter.nodes_by_feed[<int>BIT_SETS] += 1
-    start_subtree(splitter.bit_sets, root, &node.subset)
+    start_subtree(splitter.bit_sets, root, &node.members)
     while True:
         is_left = can_split and split_small_node(splitter, tree, &node, rights + n_rights)
         if is_left:
@@ -50,18 +50,18 @@ cdef inline bint split_small_node(
 ) noexcept nogil:
     """If the tree's newest node splits, `node` becomes its left child."""
     cdef Split split
-    find_small_split(splitter.bit_sets, &node.subset, node.rows, &split)
+    find_small_split(splitter.bit_sets, &node.members, node.rows, &split)
+    cdef Py_ssize_t n_left = splitter.bit_sets.n_left
     if splitter.bit_sets.left == 0 or not gains_enough(
-        splitter.stats, split.gain, splitter.bit_sets.margin, split.left.weight,
-        splitter.selection.side_counts,
+        splitter.stats, split.gain, splitter.bit_sets.margin, n_left, splitter.selection.side_counts
     ):
         return False
     write_split(node_at(tree, tree.n - 1), &split, splitter.candidates.thresholds)
     node.depth, node.parent = node.depth + 1, tree.n - 1
     right[0] = node[0]
-    right.rows, right.n_rows = node.rows + split.left.weight, node.n_rows - split.left.weight
-    right.subset.rows &= ~splitter.bit_sets.left
-    right.subset.path_hash = child_hash(node.subset.path_hash, False)
-    node.n_rows, node.subset.rows = split.left.weight, splitter.bit_sets.left
-    node.subset.path_hash = child_hash(node.subset.path_hash, True)
+    right.rows, right.n_rows = node.rows + n_left, node.n_rows - n_left
+    right.members.rows &= ~splitter.bit_sets.left
+    right.members.path_hash = child_hash(node.members.path_hash, False)
+    node.n_rows, node.members.rows = n_left, splitter.bit_sets.left
+    node.members.path_hash = child_hash(node.members.path_hash, True)
     return True

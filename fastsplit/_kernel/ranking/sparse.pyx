@@ -49,7 +49,7 @@ cdef SparseIndex rank_sparse_columns(source, Feature* features, Buffer* storage)
         rank_columns[float](index, source, source.data, column, features, free)
     else:
         rank_columns[double](index, source, source.data, column, features, free)
-    return finish(index, features, source.n_rows) if n_dense < len(counts) else None
+    return complete(index, features, source.n_rows) if n_dense < len(counts) else None
 
 
 cdef int rank_columns(
@@ -137,7 +137,7 @@ cdef SparseIndex index_dummies(Feature* features, Py_ssize_t n_features, Py_ssiz
             features[j].is_sparse, features[j].ranks = True, NULL
         index.column_starts[j + 1] = index.n_entries
         PyErr_CheckSignals()
-    return finish(index, features, n_rows)
+    return complete(index, features, n_rows)
 
 
 cdef vectorised count_above_lowest(
@@ -171,7 +171,7 @@ cdef void append_entries(
         start += size
 
 
-cdef SparseIndex finish(SparseIndex index, const Feature* features, Py_ssize_t n_rows):
+cdef SparseIndex complete(SparseIndex index, const Feature* features, Py_ssize_t n_rows):
     index_rows(index, n_rows)
     number_bins(index, features, index.column_starts.shape[0] - 1)
     return index

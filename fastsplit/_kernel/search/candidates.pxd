@@ -53,6 +53,19 @@ cdef inline uint32_t precedence(Candidates candidates, int32_t feature) noexcept
     return scramble(candidates.node_hash + feature)
 
 
+cdef inline uint64_t tie_order(
+    Candidates candidates, int32_t feature, uint32_t place, bint missing_left
+) noexcept nogil:
+    """Of tied splits the lowest wins. `place` is any number that ascends with the threshold."""
+    if candidates.tie_rule == LOWEST:
+        place = 2 * place + missing_left
+    elif candidates.tie_rule == HIGHEST:
+        place = ~(2 * place + missing_left)
+    else:  # scikit-learn tries all splits with the missing values on the right first.
+        place |= <uint32_t>missing_left << 31
+    return <uint64_t>precedence(candidates, feature) << 32 | place
+
+
 cdef inline uint32_t threshold_seed(Candidates candidates, int32_t feature) noexcept nogil:
     """Without draws of features, a random threshold depends only on its node and its feature."""
     return scramble(~candidates.node_hash + feature) or 1

@@ -16,6 +16,7 @@ from ..base.platform cimport vectorised
 from ..base.threads cimport count_work
 from ..criteria.bounds cimport SLACK_BITS
 from ..criteria.encoding cimport MEANS, MEDIANS
+from ..criteria.impurities cimport squared_gain
 from ..criteria.stats cimport NodeStats
 
 cdef enum:
@@ -155,9 +156,9 @@ cdef vectorised bound_means(
             (lanes[0] + lanes[1]) + (lanes[2] + lanes[3])
             + ((lanes[4] + lanes[5]) + (lanes[6] + lanes[7]))
         )
-        best = max(best, squares / (weight * (total_weight - weight)))
+        best = max(best, squares * squared_gain[double](weight, total_weight - weight, 1))
     # The first factor allows for float32, and the second term for the truncation of the vectors.
-    cdef double root = sqrt(best * total_weight * (1 + (16 + width) * 2.0 ** -23))
+    cdef double root = sqrt(best * (1 + (16 + width) * 2.0 ** -23))
     bound[0] = max(bound[0], ((root + n * sqrt(2.0 * width)) / bounds.scale) ** 2)
 
 

@@ -40,6 +40,13 @@ cdef struct Split:
     double middle  # Halfway between the sides' values, under a monotonic constraint.
 
 
+cdef inline bint sends_missing_left(
+    const Split* split, Py_ssize_t n_left, Py_ssize_t n_rows
+) noexcept nogil:
+    """If the node has no missing values, those that come later go to the larger side."""
+    return split.missing_left if split.has_missing else 2 * n_left > n_rows
+
+
 cdef inline uint32_t child_hash(uint32_t path_hash, bint is_left) noexcept nogil:
     return scramble(path_hash + 2 - is_left)
 

@@ -10,7 +10,7 @@ from ..criteria.stats cimport NodeStats, impurity_of
 from ..ranking.feature cimport separable
 from .candidates cimport Candidates
 from .feed cimport Feed, rows_before
-from .node cimport Split
+from .node cimport Split, sends_missing_left
 
 cdef enum Mode:
     FIND_BEST  # Keep each feature's best split, and raise the lower bound.
@@ -134,7 +134,7 @@ cdef inline void list_split(
 ) noexcept nogil:
     cdef Py_ssize_t i = listing.n
     listing.lower[i], listing.upper[i], listing.n_left[i] = split.lower, split.upper, n_left
-    listing.missing_left[i] = split.missing_left if split.has_missing else 2 * n_left > stats.n_rows
+    listing.missing_left[i] = sends_missing_left(split, n_left, stats.n_rows)
     listing.impurity_left[i] = impurity_of(stats, left.cost, left.weight)
     listing.impurity_right[i] = impurity_of(stats, right.cost, right.weight)
     listing.impurity[i] = impurity_of(stats, left.cost + right.cost, stats.weight)

@@ -2,12 +2,12 @@
 cimport cython
 
 from ..base.blocks cimport allocate
-from ..base.options cimport HIGHEST, LOWEST, SKLEARN
+from ..base.options cimport SKLEARN
 from ..base.threads cimport count_work
 from ..criteria.criterion cimport has_exact_squares
 from ..criteria.encoding cimport COUNTS, SUMS
 from ..criteria.exact cimport compare, score_counts, score_squares
-from .candidates cimport precedence
+from .candidates cimport tie_order
 
 
 @cython.final
@@ -22,21 +22,15 @@ cdef class Selection:
 cdef int break_tie(Selection selection, const Split* split) except -1 nogil:
     """Keep the split if it beats the best so far."""
     cdef const Split* best = selection.best
-    cdef int standing = best.gain == -INFINITY, rule = selection.criterion.data.options.tie_rule
+    cdef int standing = best.gain == -INFINITY
     cdef ExactScore score = selection.best_score
     if selection.criterion.has_exact_counts:
         score_exactly(selection, selection.criterion.stats, split, &score)
         standing = standing or compare(selection.criterion.stats, score, selection.best_score)
-    if standing == 0 and split.feature != best.feature:
+    if standing == 0:
         standing = (
-            precedence(selection.candidates, split.feature)
-            < precedence(selection.candidates, best.feature)
-        )
-    elif standing == 0:
-        # The splits that send missing values right all come first, each scan in ascending order.
-        standing = (
-            rule == LOWEST and split.lower < best.lower
-            or rule == HIGHEST and split.lower >= best.lower
+            tie_order(selection.candidates, split.feature, split.lower, split.missing_left)
+            < tie_order(selection.candidates, best.feature, best.lower, best.missing_left)
         )
     if standing > 0:
         selection.best[0], selection.best_score = split[0], score

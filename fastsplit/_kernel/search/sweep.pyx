@@ -13,6 +13,7 @@ from ..criteria.bounds cimport sums_may_reach
 from ..criteria.criterion cimport Criterion, Side, counts_score, sums_gain, sums_value
 from ..criteria.dataset cimport POISSON
 from ..criteria.encoding cimport COUNTS, MEANS, SHARES, SUMS, Item, less
+from ..criteria.impurities cimport scaled_purity
 from .node cimport Split
 from .selection cimport offer
 
@@ -117,8 +118,8 @@ cdef inline bint counts_may_reach(
 ) noexcept nogil:
     cdef double right_weight = criterion.stats.weight - left.weight
     return counts_t is Counts and criterion.data.logarithmic or (
-        (left.left_terms * right_weight + left.right_terms * left.weight) * ZERO_OR_ONE[is_split]
-        >= (lower_bound - criterion.base_gain) * left.weight * right_weight
+        scaled_purity(left.weight, right_weight, left.left_terms, left.right_terms)
+        * ZERO_OR_ONE[is_split] >= (lower_bound - criterion.base_gain) * left.weight * right_weight
     )
 
 

@@ -9,10 +9,10 @@ from libc.string cimport memcpy
 
 from ...base.options cimport SKLEARN
 from ...criteria.dataset cimport weight_of
-from ...criteria.encoding cimport Encoding, choose_scales
-from ...criteria.impurities cimport squared_gain
+from ...criteria.encoding cimport Encoding, choose_scales, encode_amount
+from ...criteria.impurities cimport scaled_purity, squared_gain
 from ...criteria.sklearn_formulas cimport sklearn_gini, sklearn_proxy
-from ...criteria.stats cimport NodeStats, centred
+from ...criteria.stats cimport NodeStats
 from .columns cimport MOST_ROWS
 from .splits cimport SplitList
 
@@ -74,8 +74,8 @@ cdef inline double score_means(NodeStats stats, const SplitList* splits) noexcep
     choose_scales(stats, &encoding)
     for i in range(stats.n_rows):
         left = weight_of(stats.data, stats.rows[i])
-        excess = left * centred(stats.data.targets[stats.rows[i]], encoding.centre, stats.y_scale)
-        amount = <int64_t>(excess * encoding.amount_scale) & ~(<int64_t>MOST_WEIGHT)
+        amount = encode_amount(encoding, left, stats.data.targets[stats.rows[i]])
+        amount &= ~(<int64_t>MOST_WEIGHT)
         words[i], total = amount + <int64_t>left, total + amount
     cdef double mean = total / weight
     for i in range(n_vectors(splits)):
@@ -123,15 +123,15 @@ cdef inline void score_classes(NodeStats stats, const SplitList* splits) noexcep
                     lefts[j] += count
                     left_squares[j] += count * count
                     right_squares[j] += (class_weight - count) * (class_weight - count)
-        score_squares(stats, lefts, left_squares, right_squares, splits.scores + i * WIDTH)
+        score_gini(stats, lefts, left_squares, right_squares, splits.scores + i * WIDTH)
 
 
-cdef inline void score_squares(
+cdef inline void score_gini(
     NodeStats stats, const int32_t* lefts, const int32_t* left_squares,
     const int32_t* right_squares, int64_t* scores,
 ) noexcept nogil:
     """Outside scikit-learn's rule, one division of whole numbers keeps ties and order exact."""
-    cdef double left, right, cost, weight = stats.weight
+    cdef double left, right, purity, cost, weight = stats.weight
     cdef double least = max(stats.data.options.min_weight_leaf, 1.0)
     cdef bint follows_sklearn = stats.data.options.tie_rule == SKLEARN
     cdef bint fuses = stats.data.options.fused_multiply_add
@@ -144,6 +144,6 @@ cdef inline void score_squares(
                 right, sklearn_gini(right_squares[j], right),
             ))
         else:
-            cost = left * right * weight - left_squares[j] * right - right_squares[j] * left
-            cost /= left * right
+            purity = scaled_purity(left, right, left_squares[j], right_squares[j])
+            cost = (left * right * weight - purity) / (left * right)
         scores[j] = -as_score(cost) if min(left, right) >= least else INT64_MIN

@@ -8,7 +8,7 @@ from .columns cimport MOST_ROWS, Column
 from .splits cimport SplitList
 
 # What a node of a small subtree inherits from its parent.
-cdef struct Subset:
+cdef struct NodeRows:
     uint64_t rows
     uint32_t path_hash
     int32_t n_constant  # With draws, as in `Node`.
@@ -28,9 +28,12 @@ cdef class BitSets:
     cdef SplitList splits
     cdef int64_t* tied
     cdef uint64_t left  # The rows that the best split sends left. It is 0 if there is none.
+    cdef Py_ssize_t n_left
     cdef double margin  # A gain that is this small may be a rounding error.
 
 
 cdef bint suits_bit_sets(NodeStats stats) noexcept nogil
-cdef int start_subtree(BitSets sets, const Node* root, Subset* subset) except -1 nogil
-cdef void find_small_split(BitSets sets, Subset* node, uint32_t* rows, Split* split) noexcept nogil
+cdef int start_subtree(BitSets sets, const Node* root, NodeRows* members) except -1 nogil
+cdef void find_small_split(
+    BitSets sets, NodeRows* node, uint32_t* rows, Split* split
+) noexcept nogil

@@ -10,16 +10,17 @@ from libc.string cimport memcpy, memset
 
 from ...base.blocks cimport allocate
 from ...base.memory cimport reserve
-from ...base.options cimport AUTOMATIC, BIT_SETS, HIGHEST, LOWEST
+from ...base.options cimport AUTOMATIC, BIT_SETS
 from ...base.platform cimport count_ones, lowest_one, vectorised
 from ...base.random cimport scramble
 from ...base.threads cimport count_work
 from ...criteria.dataset cimport GINI, SQUARED_ERROR, Dataset
 from ...criteria.encoding cimport lowest_tied_sums_gain, tie_tolerance
 from ...ranking.feature cimport separable
-from ..candidates cimport SortedLists, choose_candidates, draw, precedence, threshold_seed
+from ..candidates cimport SortedLists, choose_candidates, draw, threshold_seed, tie_order
 from ..entries cimport BY_ROW, is_absent, start_entries
-from .columns cimport first_rows, fill_column
+from ..node cimport sends_missing_left
+from .columns cimport fill_column, first_rows
 from .scores cimport (
     MOST_WEIGHT, WIDTH, as_score, from_score, n_vectors, score_classes, score_means,
 )
@@ -51,15 +52,15 @@ cdef bint suits_bit_sets(NodeStats stats) noexcept nogil:
     )
 
 
-cdef int start_subtree(BitSets sets, const Node* root, Subset* subset) except -1 nogil:
+cdef int start_subtree(BitSets sets, const Node* root, NodeRows* members) except -1 nogil:
     sets.n_rows = sets.stats.n_rows
     memcpy(sets.rows, sets.stats.rows, sets.n_rows * sizeof(uint32_t))
-    subset.rows, subset.path_hash = first_rows(sets.n_rows), root.path_hash
-    subset.n_constant, subset.n_varying[0], subset.n_varying[1] = root.n_constant, 0, 0
+    members.rows, members.path_hash = first_rows(sets.n_rows), root.path_hash
+    members.n_constant, members.n_varying[0], members.n_varying[1] = root.n_constant, 0, 0
     if sets.stats.data.options.draws_features:
         return forget_columns(sets, sets.stats.data)
     choose_candidates(sets.candidates, root, SortedLists(NULL, 0), False, True)
-    return read_candidates(sets, subset)
+    return read_candidates(sets, members)
 
 
 cdef int lay_out(BitSets sets, Py_ssize_t n_columns) except -1 nogil:
@@ -91,7 +92,7 @@ cdef int forget_columns(BitSets sets, Dataset data) except -1 nogil:
     return lay_out(sets, data.n_dense + sets.candidates.entries.n_present)
 
 
-cdef int read_candidates(BitSets sets, Subset* root) except -1 nogil:
+cdef int read_candidates(BitSets sets, NodeRows* root) except -1 nogil:
     cdef Py_ssize_t i
     cdef Column* column
     lay_out(sets, sets.candidates.n)
@@ -110,15 +111,17 @@ cdef inline Column* add_column(BitSets sets, int32_t feature) noexcept nogil:
     return column
 
 
-cdef void find_small_split(BitSets sets, Subset* node, uint32_t* rows, Split* split) noexcept nogil:
+cdef void find_small_split(
+    BitSets sets, NodeRows* node, uint32_t* rows, Split* split
+) noexcept nogil:
     """Search the node that was just described, and move its left rows before its right rows.
 
-    `node` is left as its children inherit it. The split's `left.weight` is its number of left rows.
+    `node` is left as its children inherit it.
     """
     search(sets, node, rows, split)
 
 
-cdef vectorised search(BitSets sets, Subset* node, uint32_t* rows, Split* split) noexcept nogil:
+cdef vectorised search(BitSets sets, NodeRows* node, uint32_t* rows, Split* split) noexcept nogil:
     cdef Py_ssize_t j, n = sets.stats.n_rows, least = sets.stats.data.options.min_samples_leaf
     sets.splits.rows, sets.splits.n, sets.left = node.rows, 0, 0
     sets.splits.bad_sizes = first_rows(least) | ~first_rows(n - least + 1)
@@ -215,27 +218,21 @@ cdef inline void choose_winner(
 cdef inline Py_ssize_t first_of_tied(BitSets sets, int64_t least) noexcept nogil:
     """Apply the tie rule to the splits that score at least so much. Return -1 if there are none."""
     cdef Py_ssize_t i, first = -1, n_tied = 0
-    cdef uint64_t order, lowest = UINT64_MAX
+    cdef const Column* column
+    cdef uint64_t left, order, lowest = UINT64_MAX
     for i in range(sets.splits.n):
         sets.tied[n_tied] = i
         n_tied += sets.splits.scores[i] >= least
     if n_tied == 1:
         return sets.tied[0]
     for i in range(n_tied):
-        order = tie_order(sets, sets.splits.columns[sets.tied[i]], sets.splits.lefts[sets.tied[i]])
+        column, left = sets.splits.columns[sets.tied[i]], sets.splits.lefts[sets.tied[i]]
+        order = tie_order(
+            sets.candidates, column.index, count_ones(left & ~column.missing),
+            left & column.missing != 0,
+        )
         first, lowest = sets.tied[i] if order < lowest else first, min(order, lowest)
     return first
-
-
-cdef inline uint64_t tie_order(BitSets sets, const Column* column, uint64_t left) noexcept nogil:
-    """Of tied splits the lowest wins. This is the order of `break_tie` in selection.pyx."""
-    cdef uint32_t size = count_ones(left & ~column.missing), is_second = left & column.missing != 0
-    cdef uint32_t place = MOST_ROWS * is_second + size
-    if sets.candidates.tie_rule == LOWEST:
-        place = 2 * size + is_second
-    elif sets.candidates.tie_rule == HIGHEST:
-        place = ~(2 * size + is_second)
-    return <uint64_t>precedence(sets.candidates, column.index) << 32 | place
 
 
 cdef inline bint divide_rows(
@@ -256,8 +253,8 @@ cdef inline bint divide_rows(
         rows[0], upper = sets.rows[lowest_one(rest)], min(upper, rank)
         rest, rows = rest & (rest - 1), rows + 1
     split.feature, split.lower, split.upper = column.index, lower, upper + skip if ~upper else lower
-    cdef int n_left = count_ones(left)
-    split.left.weight = n_left
-    split.missing_left = missing & left != 0 if missing else 2 * n_left > sets.stats.n_rows
+    split.has_missing, split.missing_left = missing != 0, missing & left != 0
+    sets.n_left = count_ones(left)
+    split.missing_left = sends_missing_left(split, sets.n_left, sets.stats.n_rows)
     cdef bint is_drawn = sets.candidates.thresholds != NULL
     return is_drawn or split.upper == lower or separable(column.feature, lower, split.upper)
