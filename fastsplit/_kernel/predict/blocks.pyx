@@ -40,7 +40,8 @@ cdef int predict(Job* job) except -1 nogil:
     ):
         most_scanned, size = 0, LARGE_BLOCK
         copies_all = pays_to_copy(job)
-        if not (copies_all or is_sparse):
+        # Smaller blocks were measured to help the estimators, but to slow the patch.
+        if job.rows.precision == FLOAT64 and not (copies_all or is_sparse):
             size = min(size, 2 * FEWEST_ROWS + CACHED_CELLS // job.rows.n_features)
     cdef Py_ssize_t row_cells = max(job.out.width + 1, copies_all * job.rows.n_features)
     size = min(size, job.n_rows, FEWEST_ROWS + MOST_CELLS // row_cells)
